@@ -4,6 +4,8 @@ use std::{fmt, marker::PhantomData, str::FromStr};
 
 use serde::de;
 
+use crate::wording::nearest;
+
 /// Defines an enum that is read in any letter case, from config, flags and Azure alike, and written as spelt here.
 macro_rules! choice {
     ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal,)+ }) => {
@@ -54,7 +56,7 @@ macro_rules! deserialize_from_text {
 pub(crate) use deserialize_from_text;
 
 pub fn refusal(text: &str, choices: &[&str]) -> String {
-    match crate::input::nearest(text, choices.iter().copied()) {
+    match nearest(text, choices.iter().copied()) {
         Some(nearest) if choices.len() > 6 => format!("`{text}` is not known; did you mean `{nearest}`?"),
         _ => format!("`{text}` is not one of `{}`", choices.join("`, `")),
     }

@@ -1,10 +1,14 @@
-//! Keeping outside text as text in each of markdown's contexts.
+//! Keeping outside text as text in each of markdown's contexts, and in an address.
+
+use std::fmt::Display;
+
+use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::wording::{shortened, visible};
 
 const LONGEST_CODE_SPAN: usize = 300;
-/// Parts an `@` or `#` from what follows, as a backslash doesn't stop a mention or a reference.
-const ZERO_WIDTH_SPACE: char = '\u{200b}';
+/// Breaks up what no backslash stops: a mention, a reference or a runner's command.
+pub const ZERO_WIDTH_SPACE: char = '\u{200b}';
 
 /// For running text, headings and table cells.
 pub fn text(text: &str) -> String {
@@ -57,17 +61,9 @@ pub fn html(text: &str) -> String {
 }
 
 pub fn url(address: &str) -> String {
-    const UNSAFE: &percent_encoding::AsciiSet = &percent_encoding::CONTROLS
-        .add(b' ')
-        .add(b'(')
-        .add(b')')
-        .add(b'<')
-        .add(b'>')
-        .add(b'"')
-        .add(b'`')
-        .add(b'|')
-        .add(b'\\');
-    percent_encoding::utf8_percent_encode(address, UNSAFE).to_string()
+    const UNSAFE: &AsciiSet =
+        &CONTROLS.add(b' ').add(b'(').add(b')').add(b'<').add(b'>').add(b'"').add(b'`').add(b'|').add(b'\\');
+    utf8_percent_encode(address, UNSAFE).to_string()
 }
 
 /// A code block that its content can't close.
@@ -79,4 +75,15 @@ pub fn fence(language: &str, content: &str) -> String {
 
 fn longest_tick_run(text: &str) -> usize {
     text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
+/// Escapes text for one path segment or query value.
+pub fn percent_encoded(text: &str) -> impl Display {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'(').remove(b')');
+    utf8_percent_encode(text, RESERVED)
+}
+
+/// Escapes each segment of a path, keeping the slashes.
+pub fn percent_encoded_path(path: &str) -> String {
+    path.split('/').map(|segment| percent_encoded(segment).to_string()).collect::<Vec<_>>().join("/")
 }

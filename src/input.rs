@@ -80,34 +80,3 @@ pub fn parse_yaml<T: DeserializeOwned>(text: &str) -> Result<T> {
         serde_saphyr::options! { strict_booleans: true, leading_zero_numbers_as_strings: true, with_snippet: false };
     serde_saphyr::from_str_with_options(text, options).map_err(|error| anyhow!("{error}"))
 }
-
-/// Looks up an object's member in any letter case, as ARM does. Null counts as missing.
-pub fn member<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
-    let members = object.as_object()?;
-    let found = members.iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
-    found.map(|(_, value)| value).filter(|value| !value.is_null())
-}
-
-pub fn text_member<'a>(object: &'a Value, name: &str) -> Option<&'a str> {
-    member(object, name)?.as_str()
-}
-
-pub fn list_member<'a>(object: &'a Value, name: &str) -> &'a [Value] {
-    member(object, name).and_then(Value::as_array).map_or(&[], Vec::as_slice)
-}
-
-/// The candidate that `word` is most likely a misspelling of.
-pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let word = word.to_lowercase();
-    candidates
-        .into_iter()
-        .map(|candidate| {
-            (
-                strsim::sorensen_dice(&word, &candidate.to_lowercase())
-                    + strsim::jaro_winkler(&word, &candidate.to_lowercase()),
-                candidate,
-            )
-        })
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, candidate)| candidate)
-}

@@ -17,6 +17,7 @@ mod host;
 mod http;
 mod init;
 mod input;
+mod json;
 mod plan;
 mod policy;
 mod redact;

@@ -1,5 +1,9 @@
 //! Paths as git writes them: relative to the repository's root, with `/`.
 
+use anyhow::{Context, Result, ensure};
+
+const LINK_LIMIT: usize = 8;
+
 /// Joins `path` to `folder`, resolving `.` and `..` by text alone. `None` when it leaves the root.
 pub fn join(folder: &str, path: &str) -> Option<String> {
     if path.starts_with(['/', '\\']) || has_drive(path) {
@@ -39,4 +43,15 @@ pub fn child(folder: &str, name: &str) -> String {
 
 pub fn has_drive(path: &str) -> bool {
     path.as_bytes().get(1) == Some(&b':')
+}
+
+pub fn is_bicep(path: &str) -> bool {
+    has_extension(path, &["bicep", "bicepparam"])
+}
+
+/// Where the symlink at `path` leads. `followed` counts the links that led to it.
+pub fn link_target(path: &str, content: &[u8], followed: usize) -> Result<String> {
+    ensure!(followed < LINK_LIMIT, "`{path}` is one of more than {LINK_LIMIT} links in a row");
+    let target = join(folder_of(path), &String::from_utf8_lossy(content));
+    target.with_context(|| format!("`{path}` is a link that leaves the repository"))
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{choice::choice, redact::strings_in, repo_path};
+use crate::{choice::choice, json::strings_in, repo_path};
 
 choice!(Kind { Stack = "deploymentStack", Deployment = "deployment", });
 choice!(Mode { Incremental = "Incremental", Complete = "Complete", });

@@ -1,7 +1,6 @@
 //! `${VAR}` in the values of the config and of health steps.
 
 use anyhow::{Result, bail, ensure};
-use serde_json::Value;
 
 use crate::env::Env;
 
@@ -45,15 +44,4 @@ pub fn expand(text: &str, env: &Env) -> Result<String> {
 pub fn names(text: &str) -> impl Iterator<Item = &str> {
     let references = text.match_indices("${").filter(|(start, _)| !text[..*start].ends_with('$'));
     references.filter_map(|(start, opener)| text[start + opener.len()..].split(['}', ':']).next())
-}
-
-/// Rewrites every string at any depth.
-pub fn rewrite_strings(value: &mut Value, rewrite: &impl Fn(&str) -> Result<String>) -> Result<()> {
-    match value {
-        Value::String(text) => *text = rewrite(text)?,
-        Value::Array(items) => items.iter_mut().try_for_each(|item| rewrite_strings(item, rewrite))?,
-        Value::Object(members) => members.values_mut().try_for_each(|member| rewrite_strings(member, rewrite))?,
-        _ => {}
-    }
-    Ok(())
 }

@@ -4,10 +4,17 @@
 
 use std::{borrow::Cow, fmt::Display};
 
+pub const DOCS: &str = concat!(env!("CARGO_PKG_REPOSITORY"), "/blob/main/docs");
 const LISTED_NAMES: usize = 10;
+const LONGEST_EXCERPT: usize = 250;
 
 pub fn quoted(name: impl Display) -> String {
     format!("`{}`", name.to_string().replace('`', "'"))
+}
+
+/// The start of a cause from outside, quoted, to end a sentence with.
+pub fn excerpt(cause: impl Display) -> String {
+    quoted(shortened(&format!("{cause:#}"), LONGEST_EXCERPT))
 }
 
 /// `1 delete`, `2 deletes`.
@@ -54,4 +61,20 @@ pub fn visible(text: &str) -> Cow<'_, str> {
         .chars()
         .flat_map(|c| (!is_unsafe(c)).then_some(c).into_iter().chain(c.escape_default().filter(move |_| is_unsafe(c))));
     spelt.collect::<String>().into()
+}
+
+/// The candidate that `word` is most likely a misspelling of.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    candidates
+        .into_iter()
+        .map(|candidate| {
+            (
+                strsim::sorensen_dice(&word, &candidate.to_lowercase())
+                    + strsim::jaro_winkler(&word, &candidate.to_lowercase()),
+                candidate,
+            )
+        })
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, candidate)| candidate)
 }

@@ -15,8 +15,9 @@ use url::Url;
 
 use super::{ArmError, AzureOptions, SignIn};
 use crate::{
-    http::{self as web, Backoff, Http, PAGE_LIMIT, Reply},
-    input::{member, text_member},
+    escape::percent_encoded_path,
+    http::{Backoff, Http, PAGE_LIMIT, Reply, same_origin},
+    json::{member, text_member},
 };
 
 pub struct Arm {
@@ -54,14 +55,14 @@ impl Arm {
 
     pub fn url(&self, id: &str, api_version: &str) -> Url {
         let mut url = self.endpoint.clone();
-        url.set_path(&format!("{}{}", self.endpoint.path().trim_end_matches('/'), web::escaped_path(id)));
+        url.set_path(&format!("{}{}", self.endpoint.path().trim_end_matches('/'), percent_encoded_path(id)));
         url.set_query(Some(&format!("api-version={api_version}")));
         url
     }
 
     /// The address in a header of `reply`, if it has that header.
     pub(super) fn pointed_to(&self, reply: &Reply, header: &str) -> Result<Option<Url>> {
-        reply.header(header).map(|address| web::same_origin(&self.endpoint, address)).transpose()
+        reply.header(header).map(|address| same_origin(&self.endpoint, address)).transpose()
     }
 
     /// Every request that we make can be repeated safely. Any status but success is an [`ArmError`].
@@ -106,7 +107,7 @@ impl Arm {
                 member(&page, "value").and_then(Value::as_array).context("Azure's reply has no list in it")?,
             );
             match text_member(&page, "nextLink").filter(|link| !link.is_empty()) {
-                Some(link) => url = web::same_origin(&self.endpoint, link)?,
+                Some(link) => url = same_origin(&self.endpoint, link)?,
                 None => return Ok(items),
             }
         }

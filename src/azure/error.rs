@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::{
     http::Reply,
-    input::{list_member, member, text_member},
+    json::{list_member, member, text_member},
 };
 
 #[derive(Debug)]

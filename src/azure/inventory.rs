@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Arm, STACKS_API, wire};
 use crate::{
-    input::{list_member, member, text_member},
+    json::{list_member, member, text_member},
     plan::LiveStack,
     stack::{Address, Kind, Scope},
 };

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Arm, ArmError, STACKS_API, wire};
 use crate::{
-    input::{member, text_member},
+    json::{member, text_member},
     plan::{Live, Lock},
     stack::Address,
 };

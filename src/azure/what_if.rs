@@ -9,7 +9,7 @@ use url::Url;
 use super::{Arm, ArmError, STACKS_API, arm::PollPace, request};
 use crate::{
     http::Reply,
-    input::{member, text_member},
+    json::{member, text_member},
     stack::{Address, Payload, Settings},
 };
 

@@ -8,7 +8,10 @@ use super::{
     Problem,
     scan::{Scan, Via},
 };
-use crate::input;
+use crate::{
+    input,
+    json::{self, is_expression},
+};
 
 /// Parsed JSON has no positions, so each link's line costs a search of the whole text.
 const MAX_LINE_SEARCHES: usize = 100;
@@ -18,10 +21,10 @@ pub fn scan(text: &str) -> Scan {
         return Scan::failed(Problem::new(1, "it is not valid JSON"));
     };
     let mut scan = Scan::default();
-    let paths = objects(&template).filter_map(|object| input::member(object, "templateLink")).filter_map(|link| {
+    let paths = objects(&template).filter_map(|object| json::member(object, "templateLink")).filter_map(|link| {
         match link.as_str() {
             Some(expression) if is_expression(expression) => Some(expression),
-            _ => input::text_member(link, "relativePath"),
+            _ => json::text_member(link, "relativePath"),
         }
     });
     for (count, path) in paths.enumerate() {
@@ -44,9 +47,9 @@ pub fn type_endings(text: &str) -> Option<HashSet<String>> {
     let template = input::parse_json(text).ok()?;
     let mut endings = HashSet::new();
     for object in objects(&template) {
-        let declared = input::text_member(object, "type");
-        let is_resource = input::member(object, "apiVersion").is_some();
-        if input::member(object, "templateLink").is_some() || (is_resource && declared.is_some_and(is_expression)) {
+        let declared = json::text_member(object, "type");
+        let is_resource = json::member(object, "apiVersion").is_some();
+        if json::member(object, "templateLink").is_some() || (is_resource && declared.is_some_and(is_expression)) {
             return None;
         }
         endings.extend(declared.map(type_ending));
@@ -58,10 +61,6 @@ pub fn type_ending(resource_type: &str) -> String {
     let unversioned = resource_type.split('@').next().unwrap_or_default();
     let ending = unversioned.rsplit('/').next().unwrap_or_default();
     ending.to_lowercase()
-}
-
-fn is_expression(text: &str) -> bool {
-    text.starts_with('[') && text.ends_with(']')
 }
 
 /// Every object in a document, at any depth.

@@ -10,7 +10,10 @@ use super::{
     inputs::Share,
     paths,
 };
-use crate::input::{self, list_member, member, text_member};
+use crate::{
+    input,
+    json::{list_member, member, text_member},
+};
 
 const FILE_NAME: &str = "bicepconfig.json";
 /// The compiler's own limit on a chain of `extends`.

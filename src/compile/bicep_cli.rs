@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
 use tokio::{process::Command, sync::Semaphore};
 
-use crate::{env::Env, input};
+use crate::{duration, env::Env, input};
 
 /// Errors that only repeat that something they depend on has one.
 const FOLLOW_ON_CODES: [&str; 2] = ["BCP062", "BCP104"];
@@ -78,7 +78,7 @@ impl<'a> BicepCli<'a> {
         let output = tokio::time::timeout(timeout, command.output())
             .await
             .map_err(|_| {
-                anyhow!("Bicep did not compile `{file}` within {}; raise --timeout", crate::duration::display(timeout))
+                anyhow!("Bicep did not compile `{file}` within {}; raise --timeout", duration::display(timeout))
             })?
             .with_context(|| format!("cannot run {}", program.display()))?;
         if !output.status.success() {

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::secrets;
 use crate::{
-    input::{member, text_member},
+    json::{member, text_member},
     stack::{Payload, Settings, Template},
 };
 
@@ -43,8 +43,7 @@ impl Compiled {
                 .template()
                 .and_then(|template| ["parameters", name, "defaultValue"].into_iter().try_fold(template, member)),
         };
-        let value =
-            whole.and_then(|whole| names.try_fold(whole, member)).filter(|value| !secrets::is_expression(value));
+        let value = whole.and_then(|whole| names.try_fold(whole, member)).filter(|value| !secrets::is_computed(value));
         let text = match value
             .with_context(|| format!("the parameter `{path}` has no plain value to fill `{{param.{path}}}` with"))?
         {

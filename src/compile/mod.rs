@@ -22,7 +22,8 @@ pub use self::{bicep_cli::BicepCli, compiled::Compiled};
 use crate::{
     bicep,
     env::Env,
-    input::{self, member, text_member},
+    input,
+    json::{member, text_member},
     repo_path::has_extension,
     stack::{Payload, Sources, Template},
 };

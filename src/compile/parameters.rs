@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use serde_json::{Map, Value, json};
 
-use crate::input::{member, text_member};
+use crate::json::{member, text_member};
 
 /// Members of a parameters file that mean nothing to Azure. Any other is passed on, as Bicep keeps adding them.
 const FILE_ONLY_MEMBERS: [&str; 5] = ["$schema", "contentVersion", "metadata", "parameters", "usingConfig"];

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value};
 
 use crate::{
-    input::{member, text_member},
-    redact::{sounds_secret, strings_in},
+    json::{self, member, strings_in, text_member},
+    redact::sounds_secret,
 };
 
 /// A type may refer to itself.
@@ -39,7 +39,7 @@ fn collect(template: &Value, given: &dyn Fn(&str) -> Option<Value>, secrets: &mu
     let declared = member(template, "parameters");
     let parameter = |name: &str| {
         given(name)
-            .or_else(|| member(member(declared?, name)?, "defaultValue").filter(|value| !is_expression(value)).cloned())
+            .or_else(|| member(member(declared?, name)?, "defaultValue").filter(|value| !is_computed(value)).cloned())
     };
     for (name, declaration) in declared.and_then(Value::as_object).into_iter().flatten() {
         match parameter(name) {
@@ -82,14 +82,14 @@ fn followed(value: &Value, template: &Value, parameter: &dyn Fn(&str) -> Option<
                 .collect(),
         );
     }
-    if !is_expression(value) {
+    if !is_computed(value) {
         return Some(value.clone());
     }
     let (function, rest) = value.as_str()?[1..].trim_end_matches(']').split_once("('")?;
     let (name, path) = rest.split_once("')")?;
     let whole = match function {
         "parameters" => parameter(name)?,
-        "variables" => member(member(template, "variables")?, name).filter(|value| !is_expression(value))?.clone(),
+        "variables" => member(member(template, "variables")?, name).filter(|value| !is_computed(value))?.clone(),
         _ => return None,
     };
     path.split('.').skip(1).try_fold(&whole, member).cloned()
@@ -131,6 +131,6 @@ fn collect_typed(template: &Value, declaration: &Value, value: &Value, secrets: 
     }
 }
 
-pub fn is_expression(value: &Value) -> bool {
-    value.as_str().is_some_and(|text| text.starts_with('[') && !text.starts_with("[[") && text.ends_with(']'))
+pub fn is_computed(value: &Value) -> bool {
+    value.as_str().is_some_and(json::is_expression)
 }

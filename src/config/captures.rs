@@ -5,6 +5,8 @@ use std::{collections::BTreeMap, ops::Range};
 use anyhow::Result;
 use regex::Regex;
 
+use crate::repo_path;
+
 pub const ENVIRONMENT_CAPTURE: &str = "env";
 const ANYTHING: &str = ".+";
 
@@ -62,7 +64,7 @@ pub fn matching_files(
             for name in listing(&folder) {
                 if let Some(captures) = matchers[&segment].iter().find_map(|matcher| matcher.captures(&name, &captures))
                 {
-                    deeper.push((crate::repo_path::child(&folder, &name), captures));
+                    deeper.push((repo_path::child(&folder, &name), captures));
                 }
             }
         }

@@ -11,6 +11,7 @@ use super::{GateKeys, StackKeys};
 use crate::{
     input,
     policy::{Policy, Presentation},
+    wording::nearest,
 };
 
 /// The config of whatif-gate.
@@ -94,7 +95,7 @@ fn suggest_key(error: anyhow::Error) -> anyhow::Error {
         let (unknown, rest) = message.split_once("unknown field `")?.1.split_once("`, expected ")?;
         let (known, place) = rest.rsplit_once(" at ")?;
         let known = known.trim_start_matches("one of ").split(", ").map(|key| key.trim_matches('`'));
-        Some(anyhow!("unknown key `{unknown}` at {place}; did you mean `{}`?", input::nearest(unknown, known)?))
+        Some(anyhow!("unknown key `{unknown}` at {place}; did you mean `{}`?", nearest(unknown, known)?))
     };
     suggestion().unwrap_or(error)
 }

@@ -21,7 +21,6 @@ pub use self::{
     stack_keys::StackKeys,
     values::List,
 };
-pub(crate) use crate::variables;
 use crate::{
     env::Env,
     policy::{Policy, Presentation},

@@ -11,9 +11,8 @@ use super::{
     settings::PARAMETER_PREFIX,
     stack::globs,
     stack_keys::overlay,
-    variables,
 };
-use crate::{env::Env, policy::Policy, repo_path, stack::Kind, wording::listed};
+use crate::{env::Env, json, policy::Policy, repo_path, stack::Kind, variables, wording::listed};
 
 pub struct Resolver<'a> {
     pub file: &'a ConfigFile,
@@ -104,7 +103,7 @@ impl Resolver<'_> {
         let mut written = self.layered(entry, environment);
         written.retain(|key, _| key != "environments" && key != "exclude");
         let mut written = Value::from(written);
-        variables::rewrite_strings(&mut written, &|text| captures::fill(text, |name| Ok(captures.get(name).cloned())))?;
+        json::rewrite_strings(&mut written, &|text| captures::fill(text, |name| Ok(captures.get(name).cloned())))?;
 
         let gates = environment.into_iter().chain([entry]).filter_map(|keys| keys.gate.as_ref());
         let policy = gates.fold(self.policy.clone(), |policy, gate| gate.applied_to(policy));

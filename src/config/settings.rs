@@ -2,12 +2,13 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{StackKeys, captures, stack_keys::ScopeKind, values::List, variables};
+use super::{StackKeys, captures, stack_keys::ScopeKind, values::List};
 use crate::{
     env::Env,
     stack::{
         Action, Address, DenyMode, DenySettings, Kind, Lifecycle, Mode, Scope, Settings, Unmanage, UnmanagePreset,
     },
+    variables,
 };
 
 pub const PARAMETER_PREFIX: &str = "param.";

@@ -8,14 +8,14 @@ use super::{
     StackKeys, captures,
     settings::{self, PARAMETER_PREFIX, ParameterLookup, Texts},
     values::List,
-    variables,
 };
 use crate::{
     env::Env,
+    json::{self, strings_in},
     policy::Policy,
-    redact::strings_in,
     repo_path,
     stack::{Address, Settings, Sources},
+    variables,
 };
 
 /// Variables that would let a config run its own code in the compiler's place, or send its sign-in elsewhere.
@@ -151,7 +151,7 @@ impl Stack {
         let text = |written: &Option<String>| written.as_deref().map(expand).transpose();
         let file = |written| text(written)?.map(|path| self.locate(&path)).transpose();
         let mut parameters = self.keys.parameters.clone().map(|mapping| mapping.0).unwrap_or_default();
-        parameters.values_mut().try_for_each(|value| variables::rewrite_strings(value, &expand))?;
+        parameters.values_mut().try_for_each(|value| json::rewrite_strings(value, &expand))?;
         let variables = self.keys.env.iter().flat_map(|mapping| &mapping.0);
         Ok(Sources {
             template_file: file(&self.keys.template_file)?,

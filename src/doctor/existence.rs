@@ -7,10 +7,9 @@ use tokio::sync::OnceCell;
 use super::{Finding, Level, Patient};
 use crate::{
     azure::Arm,
-    input,
     plan::Live,
     stack::{Address, Scope},
-    wording::{counted, quoted},
+    wording::{counted, nearest, quoted},
 };
 
 /// The live stacks of each subscription or management group, listed when first needed.
@@ -46,7 +45,7 @@ impl<'a> Neighbours<'a> {
         // Of two with one name the last wins, so those in the same scope come last.
         let mut free: Vec<&Address> = around.iter().chain(beside.iter().map(|stack| &stack.address)).collect();
         free.retain(|address| !self.claimed.iter().any(|id| id.eq_ignore_ascii_case(&address.id())));
-        let name = input::nearest(&wanted.name, free.iter().map(|address| address.name.as_str()))?;
+        let name = nearest(&wanted.name, free.iter().map(|address| address.name.as_str()))?;
         free.into_iter().rfind(|address| address.name == name).cloned()
     }
 }

@@ -5,14 +5,14 @@ use std::path::Path;
 use anyhow::anyhow;
 use futures::future::join_all;
 
-use super::{DOCS, Doctor, Finding, Level, Patient};
+use super::{Doctor, Finding, Level, Patient};
 use crate::{
     bicep::Graph,
     compile::{BicepCli, Compiler},
     config::Stack,
-    repo_path::has_extension,
+    repo_path::is_bicep,
     run::{self, Project},
-    wording::{counted, listed, quoted},
+    wording::{DOCS, counted, listed, quoted},
 };
 
 pub fn config(project: &Result<(&Project, Vec<&Stack>), &anyhow::Error>) -> Vec<Finding> {
@@ -42,7 +42,7 @@ pub fn config(project: &Result<(&Project, Vec<&Stack>), &anyhow::Error>) -> Vec<
 }
 
 fn needs_bicep(stack: &Stack) -> bool {
-    stack.entry_files.iter().any(|file| has_extension(file, &["bicep", "bicepparam"]))
+    stack.entry_files.iter().any(|file| is_bicep(file))
 }
 
 impl Doctor<'_> {

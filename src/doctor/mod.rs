@@ -17,10 +17,8 @@ use crate::{
     config::Stack,
     run::{self, Project, Session},
     stack::{Kind, Settings},
-    wording::{counted, quoted, visible},
+    wording::{DOCS, counted, quoted, visible},
 };
-
-const DOCS: &str = concat!(env!("CARGO_PKG_REPOSITORY"), "/blob/main/docs");
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Level {

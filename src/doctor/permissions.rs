@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{DOCS, Finding, Level, Patient};
+use super::{Finding, Level, Patient};
 use crate::{
     azure::Permissions,
+    json,
     stack::{Action, DenyMode, Lifecycle, ValidationLevel},
-    wording::{counted, listed},
+    wording::{DOCS, counted, listed},
 };
 
 const RESULTS: &str = "Microsoft.Resources/deploymentStacksWhatIfResults";
@@ -88,7 +89,7 @@ fn needs(patient: &Patient) -> Vec<Need> {
             need(&format!("{resource_type}/write"), level, PREFLIGHT_WRITE);
         }
     }
-    if compiled.payload.parameters.values().any(|entry| crate::input::member(entry, "reference").is_some()) {
+    if compiled.payload.parameters.values().any(|entry| json::member(entry, "reference").is_some()) {
         let purpose = "a parameter refers to a Key Vault secret. A role on the vault itself also does";
         need("Microsoft.KeyVault/vaults/deploy/action", Warning, purpose);
     }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::catalog::{self, ITEM_NAMES};
 use crate::{
-    input::{member, text_member},
+    json::{member, text_member},
     plan::{Change, Effect, Property, PropertyEffect, Resource},
     redact::MASK,
 };

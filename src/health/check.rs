@@ -5,12 +5,7 @@ use http::{HeaderName, HeaderValue, StatusCode};
 use url::Url;
 
 use super::{node::Node, pattern::Pattern, status};
-use crate::{
-    choice::choice,
-    http::{escaped, secure_address},
-    redact::sounds_secret,
-    wording::quoted,
-};
+use crate::{choice::choice, escape::percent_encoded, http::secure_address, redact::sounds_secret, wording::quoted};
 
 choice!(Method { Get = "GET", Post = "POST", });
 choice!(Quantifier { All = "All", Any = "Any", });
@@ -106,7 +101,7 @@ impl Check {
         }
         self.credential = match node.require("in")?.parse()? {
             KeyPlace::Query => {
-                let pair = format!("{}={}", escaped(&name), escaped(&key));
+                let pair = format!("{}={}", percent_encoded(&name), percent_encoded(&key));
                 let earlier = self.url.query().filter(|query| !query.is_empty());
                 let query = earlier.map_or(pair.clone(), |earlier| format!("{earlier}&{pair}"));
                 self.url.set_query(Some(&query));

@@ -9,7 +9,7 @@ use super::{
     Check, Step, Watch,
     node::{Node, Source},
 };
-use crate::{choice::choice, env::Env, input, wording::quoted};
+use crate::{choice::choice, env::Env, input, json, wording::quoted};
 
 const STEP_RESOURCE: &str = "Microsoft.DeploymentManager/steps";
 /// Of one step. Each is a connection of its own, all at once.
@@ -32,7 +32,7 @@ pub fn read(path: &Path, env: &Env, secrets: &RefCell<Vec<String>>) -> Result<Ve
 }
 
 pub(super) fn steps(document: &Value, env: &Env, secrets: &RefCell<Vec<String>>) -> Result<Vec<Step>> {
-    let source = Source { env, is_template: input::member(document, "resources").is_some(), secrets };
+    let source = Source { env, is_template: json::member(document, "resources").is_some(), secrets };
     let root = Node::root(document, &source);
     let nodes = match document {
         _ if source.is_template => step_resources(&root)?,

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::{
     duration,
     env::Env,
-    input,
+    json,
     redact::sounds_secret,
     variables,
     wording::{quoted, shortened},
@@ -49,7 +49,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn get(&self, name: &str) -> Option<Self> {
-        input::member(self.value, name).map(|value| self.child(name, value))
+        json::member(self.value, name).map(|value| self.child(name, value))
     }
 
     pub fn require(&self, name: &str) -> Result<Self> {

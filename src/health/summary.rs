@@ -11,7 +11,8 @@ use super::{
 use crate::{
     choice::choice,
     duration::display,
-    redact::{Redacted, Redactor, ResourceRedactor, embedded_json},
+    json::embedded_json,
+    redact::{Redacted, Redactor, ResourceRedactor},
     wording::{counted, listed, quoted, shortened},
 };
 

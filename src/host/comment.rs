@@ -5,10 +5,7 @@
 use anyhow::{Context, Result};
 
 use super::{Comment, Doubtful, Host, ThreadStatus};
-use crate::{
-    gate::approval::BlockedSet,
-    http::{Backoff, escaped},
-};
+use crate::{escape::percent_encoded, gate::approval::BlockedSet, http::Backoff};
 
 pub const MARKER_START: &str = "<!-- whatif-gate:v1 key=";
 const SETS_START: &str = "<!-- whatif-gate:sets ";
@@ -45,7 +42,7 @@ pub enum Posted {
 impl Post<'_> {
     /// `render` gives the markdown for the room that is left.
     pub async fn send(&self, render: &dyn Fn(usize) -> Result<String>) -> Result<Posted> {
-        let marker = format!("{MARKER_START}{}{END}", escaped(self.key));
+        let marker = format!("{MARKER_START}{}{END}", percent_encoded(self.key));
         let ours = async || self.host.own_comments(self.number, &marker).await.context("cannot list the comments");
         let mut comments = ours().await?;
         if comments.is_empty() && !self.worth_a_new_comment {

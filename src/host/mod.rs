@@ -2,14 +2,14 @@
 
 mod azure_repos;
 pub mod comment;
+mod failure;
 mod github;
-
-use std::fmt;
 
 use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
 use jiff::Timestamp;
 
+pub use self::failure::{Doubtful, Refused};
 use crate::{
     change::{ChangedFiles, Event, Origin},
     choice::choice,
@@ -75,6 +75,13 @@ pub trait Host {
     }
 }
 
+/// What a request needs, so that a refusal can name the permission.
+#[derive(Clone, Copy, PartialEq)]
+enum Access {
+    Read,
+    Write,
+}
+
 pub struct PullRequest {
     pub head: String,
     pub base: String,
@@ -121,32 +128,4 @@ pub struct Statement {
     pub body: String,
     /// `None` when it can't stand for a person's decision: it was edited or withdrawn, or a bot or a deleted account wrote it.
     pub by: Option<Person>,
-}
-
-/// The host said no for want of a permission, and asking again won't help.
-#[derive(Debug)]
-pub struct Refused(pub String);
-
-/// A write that may or may not have happened, with the reply if there was one.
-pub struct Doubtful {
-    pub cause: String,
-    pub reply: Option<crate::http::Reply>,
-}
-
-impl fmt::Display for Refused {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl fmt::Display for Doubtful {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.cause)
-    }
-}
-
-impl fmt::Debug for Doubtful {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.cause)
-    }
 }

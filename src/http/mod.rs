@@ -7,7 +7,6 @@ use std::{cell::OnceCell, fmt::Display, time::Duration};
 use anyhow::{Context, Result, anyhow, ensure};
 use http::{HeaderMap, StatusCode};
 use http_body_util::BodyExt;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use url::{Host, Url};
 
@@ -135,15 +134,4 @@ pub fn same_origin(home: &Url, address: &str) -> Result<Url> {
         "the reply points to another origin, {theirs}, and the token is only sent to {ours}"
     );
     Ok(url)
-}
-
-/// Escapes text for one path segment or query value.
-pub fn escaped(text: &str) -> impl Display {
-    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'(').remove(b')');
-    utf8_percent_encode(text, RESERVED)
-}
-
-/// Escapes each segment of a path, keeping the slashes.
-pub fn escaped_path(path: &str) -> String {
-    path.split('/').map(|segment| escaped(segment).to_string()).collect::<Vec<_>>().join("/")
 }

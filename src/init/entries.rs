@@ -8,8 +8,9 @@ use super::{
 };
 use crate::{
     bicep::{self, Graph},
-    input::{self, text_member},
-    repo_path::{folder_of, has_extension},
+    input,
+    json::text_member,
+    repo_path::{self, folder_of, has_extension, is_bicep},
 };
 
 const NO_STACK_FOLDERS: &[&str] = &["module", "modules", "tests", "e2e", "examples", "samples", "fixtures"];
@@ -88,15 +89,11 @@ pub fn drafts(repository: &Repository, known: &[Draft]) -> Vec<Draft> {
 
 fn find(repository: &Repository) -> Found<'_> {
     let mut found = Found::default();
-    let bicep_stems: HashSet<&str> = repository
-        .files
-        .iter()
-        .filter(|file| has_extension(file, &["bicep", "bicepparam"]))
-        .map(|file| stem(file))
-        .collect();
+    let bicep_stems: HashSet<&str> =
+        repository.files.iter().filter(|file| is_bicep(file)).map(|file| stem(file)).collect();
     for file in repository.files.iter().filter(|file| has_extension(file, &["bicep", "bicepparam", "json", "jsonc"])) {
         let Some(text) = repository.read(file) else { continue };
-        if has_extension(file, &["bicep", "bicepparam"]) {
+        if is_bicep(file) {
             let summary = bicep::summary(&text);
             if summary.names_template {
                 found.parameters.push(file);
@@ -147,7 +144,7 @@ fn nearest_template<'a>(parameters: &str, found: &Found<'a>) -> Option<&'a str> 
 /// Names each after the telling words of its path, or after all of them where two would clash.
 fn name(repository: &Repository, drafts: &mut [Draft]) {
     let project = repository.checkout.root.file_name().unwrap_or_default().to_string_lossy();
-    let path_of = |draft: &Draft| crate::repo_path::relative_to(&repository.folder, stem(&draft.origin));
+    let path_of = |draft: &Draft| repo_path::relative_to(&repository.folder, stem(&draft.origin));
     let joined = |words: Vec<&str>| words.join("-").chars().take(LONGEST_NAME).collect::<String>();
     let short = |draft: &Draft| {
         let path = path_of(draft);

@@ -5,7 +5,10 @@ use std::{cell::RefCell, collections::BTreeSet};
 use serde_json::{Map, Value};
 
 use super::draft::{literal, words};
-use crate::input::{self, member};
+use crate::{
+    input,
+    json::{self, member},
+};
 
 /// A variable may be defined by itself.
 const DEEPEST_VARIABLE: usize = 4;
@@ -105,7 +108,7 @@ pub fn choices(workflow: &Value, job: &Value, step: &Value) -> Vec<Map<String, V
         matrix.as_object().into_iter().flatten().filter(|(name, _)| !["include", "exclude"].contains(&name.as_str()));
     let axes: Vec<(&String, &Vec<Value>)> =
         axes.filter_map(|(name, values)| Some((name, values.as_array()?))).collect();
-    let rows_of = |key| input::list_member(matrix, key).iter().filter_map(Value::as_object);
+    let rows_of = |key| json::list_member(matrix, key).iter().filter_map(Value::as_object);
     let mut rows = if axes.is_empty() { Vec::new() } else { product(&axes) };
     rows.retain(|row| !rows_of("exclude").any(|out| out.iter().all(|(name, value)| row.get(name) == Some(value))));
     let original = rows.len();

@@ -5,15 +5,14 @@ use std::collections::BTreeSet;
 use super::{Repository, layout::yaml, steps::is_workflow};
 use crate::{
     config::{Config, DEFAULT_NAMES},
-    redact::strings_in,
+    json::strings_in,
     repo_path::has_extension,
     variables,
-    wording::listed,
+    wording::{DOCS, listed},
 };
 
 const WORKFLOW: &str = include_str!("../../examples/github/pull-request.yml");
 const PIPELINE: &str = include_str!("../../examples/azure-pipelines/step-target.yml");
-const DOCS: &str = concat!(env!("CARGO_PKG_REPOSITORY"), "/blob/main/docs");
 /// The line of each example that passes the config's variables. The step's `env:` is just above it.
 const VARIABLE_LINE: &str = "AZURE_SUBSCRIPTION_ID:";
 

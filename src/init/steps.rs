@@ -14,6 +14,7 @@ use crate::{
     bicep::Graph,
     config::StackKeys,
     input,
+    json::list_member,
     repo_path::{self, folder_of, has_extension},
     wording::quoted,
 };
@@ -80,7 +81,7 @@ pub fn drafts(repository: &Repository) -> (Vec<Draft>, BTreeSet<String>) {
 fn steps_of<'a>(file: &'a str, workflow: &'a Value) -> Vec<Step<'a>> {
     let mut found = Vec::new();
     for job in workflow["jobs"].as_object().into_iter().flat_map(Map::values) {
-        for step in input::list_member(job, "steps") {
+        for step in list_member(job, "steps") {
             let deploys = step["uses"].as_str().is_some_and(|action| action.to_lowercase().starts_with(ACTION));
             if deploys && step["with"]["operation"] != "delete" {
                 let runs = expressions::choices(workflow, job, step).into_iter();

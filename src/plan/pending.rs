@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 
 use super::{Change, Effect, Plan, Property};
-use crate::redact::{MASK, is_masked_by_azure, strings_in};
+use crate::{
+    json::strings_in,
+    redact::{MASK, is_masked_by_azure},
+};
 
 /// Marks each row and property of `plan` by whether `base` has it too.
 pub fn mark(plan: &mut Plan, base: &Plan) {

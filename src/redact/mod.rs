@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 
 pub use self::{
     names::sounds_secret,
-    values::{ResourceRedactor, embedded_json, is_masked_by_azure, strings_in},
+    values::{ResourceRedactor, is_masked_by_azure},
 };
-use crate::http::escaped;
+use crate::escape::percent_encoded;
 
 pub const MASK: &str = "(redacted)";
 
@@ -103,7 +103,7 @@ fn forms_of(secret: &str) -> Vec<String> {
         let json = serde_json::Value::from(secret).to_string();
         forms.extend([
             json[1..json.len() - 1].to_owned(),
-            escaped(secret).to_string(),
+            percent_encoded(secret).to_string(),
             BASE64_STANDARD.encode(secret).trim_end_matches('=').to_owned(),
             // As Bicep and ARM quote a string in their messages.
             secret.replace('\\', "\\\\").replace('\'', "\\'").replace("${", "\\${"),

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Map, Value};
 
 use super::{MASK, Redacted, Redactor, sounds_secret};
-use crate::input::{member, text_member};
+use crate::json::{embedded_json, member, strings_in, text_member};
 
 /// Resources whose payload is the secret, under a name as plain as `value`. Matched on the end of the type or the id.
 const SECRET_RESOURCES: &[&str] =
@@ -159,21 +159,6 @@ impl<'a> ResourceRedactor<'a> {
     fn learn_all(&mut self, value: &Value) {
         self.learned.extend(strings_in(value).into_iter().map(str::to_owned));
     }
-}
-
-/// Every string at any depth.
-pub fn strings_in(value: &Value) -> Vec<&str> {
-    match value {
-        Value::String(text) => vec![text],
-        Value::Array(items) => items.iter().flat_map(strings_in).collect(),
-        Value::Object(members) => members.values().flat_map(strings_in).collect(),
-        _ => Vec::new(),
-    }
-}
-
-/// The object or array that a string spells, if it does.
-pub fn embedded_json(text: &str) -> Option<Value> {
-    text.trim_start().starts_with(['{', '[']).then(|| serde_json::from_str(text).ok())?
 }
 
 fn setting_name(setting: &Value) -> Option<&str> {

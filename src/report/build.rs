@@ -15,10 +15,8 @@ use crate::{
     plan::{Live, Outcome, Plan, Preview},
     policy::{Level, Presentation},
     redact::Redacted,
-    wording::listed,
+    wording::{DOCS, listed},
 };
-
-const RULES_PAGE: &str = concat!(env!("CARGO_PKG_REPOSITORY"), "/blob/main/docs/rules.md");
 
 /// What the report tells besides the judgement.
 #[derive(Default)]
@@ -179,7 +177,7 @@ fn finding(finding: &gate::Finding, stack: Option<&str>) -> model::Finding {
         brief: brief::of(finding),
         stack: stack.map(str::to_owned),
         approved: finding.approved,
-        url: format!("{RULES_PAGE}#{}", finding.rule),
+        url: format!("{DOCS}/rules.md#{}", finding.rule),
     }
 }
 

@@ -5,7 +5,8 @@ use similar::{ChangeTag, TextDiff};
 
 use super::model::{Change, Diagnostic, Property, PropertyEffect, short_type};
 use crate::{
-    redact::embedded_json,
+    json::embedded_json,
+    redact::MASK,
     wording::{shortened, visible},
 };
 
@@ -192,5 +193,5 @@ impl Diff {
 }
 
 fn shown(value: &Value, longest: usize) -> String {
-    if value == crate::redact::MASK { crate::redact::MASK.to_owned() } else { shortened(&value.to_string(), longest) }
+    if value == MASK { MASK.to_owned() } else { shortened(&value.to_string(), longest) }
 }

@@ -8,12 +8,15 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use super::{
-    escape, layout,
+    layout,
     model::{self, short_type},
     pending::{self, Part},
     rows,
 };
-use crate::wording::{counted, listed, short_commit, shortened};
+use crate::{
+    escape,
+    wording::{counted, listed, short_commit, shortened},
+};
 
 const LONGEST_FENCE: usize = 4000;
 const SHOWN_CAUSES: usize = 2;

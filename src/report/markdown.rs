@@ -5,10 +5,10 @@ use std::{path::Path, sync::LazyLock};
 use anyhow::{Context, Result, ensure};
 use handlebars::Handlebars;
 
-use super::{escape, fit, helpers, model::Report};
+use super::{fit, helpers, model::Report};
 use crate::{
-    input,
-    wording::{listed, quoted, shortened},
+    escape, input,
+    wording::{excerpt, listed},
 };
 
 macro_rules! built_in {
@@ -58,7 +58,7 @@ impl Templates {
             Some(Ok(markdown)) => Ok(markdown),
             failed => {
                 let mut report = report.clone();
-                let cause = failed.and_then(Result::err).map(|error| quoted(shortened(&error.to_string(), 250)));
+                let cause = failed.and_then(Result::err).map(|error| excerpt(error.to_string()));
                 report.notices.extend(cause.map(|cause| {
                     format!("The custom report templates failed, so these are the built-in ones: {cause}")
                 }));

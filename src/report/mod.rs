@@ -19,12 +19,9 @@ pub use self::{
     markdown::Templates,
     model::Report,
 };
-use crate::escape;
+use crate::{escape, redact::Redacted, wording::shortened};
 
 /// Takes the place of an earlier verdict when a run fails before it has one.
-pub fn failure_markdown(cause: &crate::redact::Redacted<String>) -> String {
-    format!(
-        "## ❓ Incomplete: whatif-gate could not run\n\n{}\n",
-        escape::fence("text", &crate::wording::shortened(cause, 4000))
-    )
+pub fn failure_markdown(cause: &Redacted<String>) -> String {
+    format!("## ❓ Incomplete: whatif-gate could not run\n\n{}\n", escape::fence("text", &shortened(cause, 4000)))
 }

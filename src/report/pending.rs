@@ -9,7 +9,7 @@ use super::{
 use crate::{
     gate::{Case, Loss},
     plan::AtBase,
-    wording::{listed, quoted, shortened},
+    wording::{excerpt, listed},
 };
 
 const SHOWN_CAUSES: usize = 3;
@@ -94,9 +94,7 @@ pub fn notices(cases: &[Case]) -> Vec<String> {
     let opening = |keys: &[&str]| {
         format!("The base commit could not be previewed for {}, so nothing there is marked as pending", listed(keys))
     };
-    let told = |(cause, keys): (&&str, &Vec<&str>)| {
-        format!("{}: {}", opening(keys), quoted(shortened(&cause.replace('\n', " "), 250)))
-    };
+    let told = |(cause, keys): (&&str, &Vec<&str>)| format!("{}: {}", opening(keys), excerpt(cause.replace('\n', " ")));
     let rest: Vec<&str> = by_cause.values().skip(SHOWN_CAUSES).flatten().copied().collect();
     by_cause.iter().take(SHOWN_CAUSES).map(told).chain((!rest.is_empty()).then(|| opening(&rest) + ".")).collect()
 }

@@ -11,7 +11,7 @@ use crate::{
     input,
     policy::Policy,
     repo_path,
-    wording::{quoted, shortened},
+    wording::excerpt,
 };
 
 /// Each deleted YAML file may be the config under its old name, and may cost a request.
@@ -84,7 +84,7 @@ impl Baseline {
             Self::NoConfig => Some("The base commit has no config, so this change is judged by its own.".to_owned()),
             Self::Invalid(error, _) => Some(format!(
                 "The base commit's config is invalid, so the default limits apply until it is repaired: {}",
-                quoted(shortened(error, 250))
+                excerpt(error)
             )),
             Self::NotCompared | Self::Found(_) => None,
         }

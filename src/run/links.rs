@@ -18,7 +18,7 @@ use crate::{
     change::{ChangedFiles, Event, FileStatus},
     input,
     plan::ancestors,
-    repo_path,
+    repo_path::{self, is_bicep},
     report::model::{Change, Report, Source},
     runner::RunContext,
     select::{Entry, EntryKind},
@@ -36,12 +36,11 @@ pub async fn add(
 ) {
     let stacks: HashMap<&String, _> =
         selection.stacks.iter().map(|selected| (&selected.stack.key, selected.stack)).collect();
-    let is_bicep = |file: &String| repo_path::has_extension(file, &["bicep", "bicepparam"]);
     let mut tracer = None;
     for shown in report.stacks.iter_mut().filter(|stack| stack.changes.iter().any(Change::matters)) {
         let Some(stack) = stacks.get(&shown.key) else { continue };
         let base_entries = selection.at_base(stack).map_or(&[][..], |old| &old.entry_files);
-        if stack.entry_files.iter().chain(base_entries).any(is_bicep) {
+        if stack.entry_files.iter().chain(base_entries).any(|file| is_bicep(file)) {
             let tracer = tracer.get_or_insert_with(|| Tracer::new(session, project, context, selection));
             tracer.trace(&stack.entry_files, base_entries, &mut shown.changes).await;
         }

@@ -9,6 +9,7 @@ use crate::{
     choice::choice,
     report::{Report, Templates, html, terminal},
     runner::Annotation,
+    wording::{listed, quoted},
 };
 
 choice!(Format { Text = "text", Markdown = "markdown", Json = "json", Html = "html", });
@@ -47,7 +48,7 @@ impl<'a> Output<'a> {
 
     pub fn whole_report(&self) -> String {
         match &self.options.out {
-            Some(out) => format!("in {}", crate::wording::quoted(self.shown_path(&out.join("report.html")))),
+            Some(out) => format!("in {}", quoted(self.shown_path(&out.join("report.html")))),
             None => "in the run's log, and in the files that `--out` writes".to_owned(),
         }
     }
@@ -132,7 +133,7 @@ fn annotations(report: &Report) -> impl Iterator<Item = Annotation> {
         let title = if problem.stacks.is_empty() {
             "Incomplete".to_owned()
         } else {
-            format!("Not evaluated: {}", crate::wording::listed(&problem.stacks))
+            format!("Not evaluated: {}", listed(&problem.stacks))
         };
         Annotation {
             is_error: true,

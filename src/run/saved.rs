@@ -8,9 +8,8 @@ use sha2::{Digest, Sha256};
 
 use super::{Project, Selected};
 use crate::{
-    gate,
-    http::escaped,
-    input,
+    escape::percent_encoded,
+    gate, input,
     plan::{Change, Outcome},
     policy::{Presentation, ShownValues},
     repo_path,
@@ -58,7 +57,7 @@ impl SavedResult {
 }
 
 pub fn file_name(key: &str) -> String {
-    format!("{}.json", escaped(key))
+    format!("{}.json", percent_encoded(key))
 }
 
 pub fn to_json(

@@ -9,11 +9,10 @@ use crate::{
     bicep::{Graph, Inputs},
     change::{ChangedFiles, Event, FileStatus},
     config::{List, Stack},
-    input,
     policy::{Policy, Presentation},
     runner::RunContext,
     select::{self, Cause},
-    wording::{listed, quoted, shortened},
+    wording::{listed, nearest, quoted, shortened},
 };
 
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -245,7 +244,7 @@ pub fn find_stack<'a>(stacks: &[&'a Stack], wanted: &str) -> Result<&'a Stack> {
     }
     let namesakes: Vec<&Stack> =
         stacks.iter().copied().filter(|stack| stack.name().eq_ignore_ascii_case(wanted)).collect();
-    match (namesakes.as_slice(), input::nearest(wanted, stacks.iter().map(|stack| stack.key.as_str()))) {
+    match (namesakes.as_slice(), nearest(wanted, stacks.iter().map(|stack| stack.key.as_str()))) {
         ([only], _) => Ok(only),
         ([], Some(nearest)) => bail!("there is no stack `{wanted}`; did you mean `{nearest}`?"),
         ([], None) => bail!("there is no stack `{wanted}`"),

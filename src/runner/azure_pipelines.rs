@@ -5,11 +5,11 @@ use std::{path::Path, rc::Rc};
 use anyhow::{Context, Result, bail};
 use url::Url;
 
-use super::{Annotation, Console, RunContext, Runner, console::defused, github_actions::github_origin, web};
+use super::{Annotation, Console, RunContext, Runner, console::defused, github_actions::github_origin, line_urls};
 use crate::{
     change::{AzureRepository, Event, Origin},
     env::Env,
-    http::escaped,
+    escape::percent_encoded,
     wording::{quoted, shortened},
 };
 
@@ -101,8 +101,8 @@ impl AzurePipelines {
         Some(format!(
             "{}/{}/_build/results?buildId={}",
             self.env.get("SYSTEM_COLLECTIONURI")?.trim_end_matches('/'),
-            escaped(self.env.get("SYSTEM_TEAMPROJECTID")?),
-            escaped(self.env.get("BUILD_BUILDID")?)
+            percent_encoded(self.env.get("SYSTEM_TEAMPROJECTID")?),
+            percent_encoded(self.env.get("BUILD_BUILDID")?)
         ))
     }
 
@@ -148,10 +148,12 @@ impl Runner for AzurePipelines {
     }
 
     fn line_url(&self, commit: &str, path: &str, line: usize) -> Option<String> {
-        let page = web::repository_page(self.env.get("BUILD_REPOSITORY_URI")?)?;
+        let page = line_urls::repository_page(self.env.get("BUILD_REPOSITORY_URI")?)?;
         match self.env.get("BUILD_REPOSITORY_PROVIDER")? {
-            "TfsGit" => Some(web::azure_repos_line(&page, commit, path, line)),
-            "GitHub" | "GitHubEnterprise" => Some(web::github_line(page.trim_end_matches(".git"), commit, path, line)),
+            "TfsGit" => Some(line_urls::azure_repos_line(&page, commit, path, line)),
+            "GitHub" | "GitHubEnterprise" => {
+                Some(line_urls::github_line(page.trim_end_matches(".git"), commit, path, line))
+            }
             _ => None,
         }
     }

@@ -9,11 +9,10 @@ use std::{
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 
-use crate::{redact::Redacted, wording::visible};
+use crate::{escape::ZERO_WIDTH_SPACE, redact::Redacted, wording::visible};
 
 /// Obeyed anywhere in a line, by GitHub and by Azure Pipelines.
 const COMMAND_OPENERS: [&str; 2] = ["##[", "##vso["];
-const ZERO_WIDTH_SPACE: char = '\u{200b}';
 
 #[derive(Default)]
 pub struct Console {

@@ -126,7 +126,7 @@ impl Runner for GitHubActions {
 
     fn line_url(&self, commit: &str, path: &str, line: usize) -> Option<String> {
         let repository = format!("{}/{}", self.server(), self.env.get("GITHUB_REPOSITORY")?);
-        Some(super::web::github_line(&repository, commit, path, line))
+        Some(super::line_urls::github_line(&repository, commit, path, line))
     }
 
     fn summary_limit(&self) -> Option<usize> {

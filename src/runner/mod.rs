@@ -3,8 +3,8 @@
 mod azure_pipelines;
 mod console;
 mod github_actions;
+mod line_urls;
 pub mod matrix;
-mod web;
 
 use std::rc::Rc;
 

@@ -8,7 +8,12 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-use crate::change::{ChangedFiles, FileStatus};
+use crate::{
+    change::{ChangedFiles, FileStatus},
+    repo_path,
+};
+
+const SYMLINK_MODE: &[u8] = b"120000";
 
 pub struct Git {
     pub root: PathBuf,
@@ -31,6 +36,14 @@ impl Git {
         let object = self.line(&["cat-file", "commit", commit]).unwrap_or_default();
         let header = object.lines().take_while(|line| !line.is_empty());
         header.filter_map(|line| line.strip_prefix("parent ")).map(str::to_owned).collect()
+    }
+
+    /// The commit that `head` is merged onto, if that is what is checked out: a runner's test merge.
+    pub fn base_of_test_merge(&self, head: &str) -> Option<String> {
+        match self.parents("HEAD").as_slice() {
+            [base, merged] if merged == head => Some(base.clone()),
+            _ => None,
+        }
     }
 
     pub fn merge_base(&self, one: &str, other: &str) -> Option<String> {
@@ -65,8 +78,8 @@ impl Git {
 
     /// A file's bytes at a commit that this clone has, or `None` if it isn't there. Symlinks are followed.
     pub fn file_at(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
-        let mut path = path.to_owned();
-        for _ in 0..LINK_LIMIT {
+        let (mut path, mut followed) = (path.to_owned(), 0);
+        loop {
             let entry = self.run(&["ls-tree", "-z", commit, "--", &path])?;
             if !fields(&entry).any(|entry| entry.contains(" blob ")) {
                 return Ok(None);
@@ -75,10 +88,8 @@ impl Git {
             if !entry.starts_with(SYMLINK_MODE) {
                 return Ok(Some(content));
             }
-            let target = crate::repo_path::join(crate::repo_path::folder_of(&path), &String::from_utf8_lossy(&content));
-            path = target.with_context(|| format!("`{path}` is a link that leaves the repository"))?;
+            (path, followed) = (repo_path::link_target(&path, &content, followed)?, followed + 1);
         }
-        anyhow::bail!("`{path}` is one of more than {LINK_LIMIT} links in a row")
     }
 
     /// A diff with the working tree rewrites the index, which in a container would leave it to root.
@@ -138,9 +149,6 @@ impl Git {
         Ok(output.stdout)
     }
 }
-
-const LINK_LIMIT: usize = 8;
-const SYMLINK_MODE: &[u8] = b"120000";
 
 pub(super) fn fields(output: &[u8]) -> impl Iterator<Item = String> {
     output

@@ -13,7 +13,7 @@ use crate::{
     bicep::Inputs,
     change::{ChangedFiles, FileStatus},
     config::Stack,
-    repo_path,
+    repo_path::is_bicep,
     wording::quoted,
 };
 
@@ -65,5 +65,5 @@ pub fn unread_files(changed: &ChangedFiles, stacks: &[Stack], inputs: &[Inputs])
             || stacks.iter().any(|stack| stack.watches(path))
     };
     let present = changed.iter().filter(|(_, status)| **status != FileStatus::Deleted).map(|(path, _)| path);
-    present.filter(|path| repo_path::has_extension(path, &["bicep", "bicepparam"]) && !is_used(path)).cloned().collect()
+    present.filter(|path| is_bicep(path) && !is_used(path)).cloned().collect()
 }

@@ -6,10 +6,12 @@ use serde_json::Value;
 
 use crate::{
     compile::Compiled,
-    config::{StackKeys, variables},
+    config::StackKeys,
     env::Env,
-    redact::{Redactor, sounds_secret, strings_in},
+    json::{self, strings_in},
+    redact::{Redactor, sounds_secret},
     stack::{Settings, Sources, Template},
+    variables,
 };
 
 pub const PARAMETERS: &str = "parameters";
@@ -114,7 +116,7 @@ fn has_secret_name(name: &str, value: &Value) -> bool {
         _ if sounds_secret(name) => strings_in(value).iter().any(|text| !text.is_empty()) || value.is_number(),
         Value::Array(items) => items.iter().any(|item| has_secret_name("", item)),
         Value::Object(members) => {
-            let setting = crate::input::text_member(value, "name").zip(crate::input::member(value, "value"));
+            let setting = json::text_member(value, "name").zip(json::member(value, "value"));
             let members = members.iter().map(|(name, inner)| (name.as_str(), inner));
             members.chain(setting).any(|(name, inner)| has_secret_name(name, inner))
         }

@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use crate::{
     http::{self, Http, Reply},
-    input::{self, text_member},
+    input,
+    json::{strings_in, text_member},
 };
 
 pub enum Issuer {
@@ -78,8 +79,7 @@ impl Assertion {
     pub fn registration(&self) -> Option<String> {
         let claims = BASE64_URL_SAFE_NO_PAD.decode(self.0.split('.').nth(1)?.trim_end_matches('=')).ok()?;
         let claims: Value = serde_json::from_slice(&claims).ok()?;
-        let claim =
-            |name| claims.get(name).map(|claim| crate::redact::strings_in(claim).join(", ")).unwrap_or_default();
+        let claim = |name| claims.get(name).map(|claim| strings_in(claim).join(", ")).unwrap_or_default();
         Some(format!(
             "Add a federated credential to the application with exactly these values:\n  issuer: {}\n  subject: {}\n  audience: {}",
             claim("iss"),

@@ -25,7 +25,7 @@ use tokio::sync::Mutex;
 
 use self::method::Method;
 use super::AzureOptions;
-use crate::{env::Env, http::Http, input};
+use crate::{env::Env, http::Http, input, json};
 
 const RENEWAL_MARGIN: Duration = Duration::from_secs(300);
 
@@ -164,8 +164,8 @@ pub fn sign_in_is_set_up(options: &AzureOptions, env: &Env) -> bool {
 pub fn subscription_of_azure_cli(env: &Env) -> Option<String> {
     let profile = input::read_text(&env.azure_cli_folder()?.join("azureProfile.json"), input::SOURCE_LIMIT).ok()?;
     let profile = input::parse_json(&profile).ok()?;
-    let current = input::list_member(&profile, "subscriptions").iter().find(|entry| entry["isDefault"] == true)?;
-    input::text_member(current, "id").map(str::to_owned)
+    let current = json::list_member(&profile, "subscriptions").iter().find(|entry| entry["isDefault"] == true)?;
+    json::text_member(current, "id").map(str::to_owned)
 }
 
 /// Digs Entra's own sentence out of azure_identity's error, which wraps it in a parser's complaint when it has a line break.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::{
-    input::{list_member, member, text_member},
+    json::{list_member, member, text_member},
     plan::{Property, PropertyEffect},
     redact::ResourceRedactor,
 };

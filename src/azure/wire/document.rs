@@ -8,9 +8,9 @@ use serde_json::{Value, value::RawValue};
 use super::{delta, parallel, row, stack};
 use crate::{
     azure::ArmError,
-    input::{member, text_member},
+    json::{list_member, member, strings_in, text_member},
     plan::{Diagnostic, Effect, Plan, Preview, Property, PropertyEffect, Transition},
-    redact::{Redactor, ResourceRedactor, sounds_secret, strings_in},
+    redact::{Redactor, ResourceRedactor, sounds_secret},
 };
 
 /// An object whose members are parsed only when asked for, so that one row at a time is in memory as a tree.
@@ -164,7 +164,7 @@ fn add_settings(plan: &mut Plan, changes: &Members, redactor: &Redactor) {
     let deny = changes.value("denySettingsChange").unwrap_or_default();
     let side = |name| member(&deny, name).and_then(stack::deny_settings);
     plan.deny_settings = Transition { before: side("before"), after: side("after") };
-    plan.settings_changes = delta::properties(crate::input::list_member(&deny, "delta"), "denySettings", &mut values);
+    plan.settings_changes = delta::properties(list_member(&deny, "delta"), "denySettings", &mut values);
 
     plan.deployment_scope = row::transition(changes.value("deploymentScopeChange").as_ref());
     let Transition { before, after } = &plan.deployment_scope;

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::delta;
 use crate::{
-    input::{list_member, member, text_member},
+    json::{list_member, member, strings_in, text_member},
     plan::{Change, Effect, Resource, Transition},
     redact::{Redactor, ResourceRedactor},
 };
@@ -96,7 +96,7 @@ fn extension_resource(row: &Value, resource_type: &str) -> Resource {
     let extension = member(row, "extension").unwrap_or(&Value::Null);
     let mut identifiers = member(row, "identifiers").cloned().unwrap_or_default();
     identifiers.sort_all_objects();
-    let names = crate::redact::strings_in(&identifiers).join("/");
+    let names = strings_in(&identifiers).join("/");
     let name =
         [Some(names.as_str()), text_member(row, "symbolicName")].into_iter().flatten().find(|name| !name.is_empty());
     let config = text_member(extension, "configId").map(|id| format!("{id}:")).unwrap_or_default();

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::{
-    input::{list_member, member, text_member},
+    json::{list_member, member, text_member},
     plan::{LiveStack, ManagedResource},
     stack::{Action, DenySettings, Unmanage},
 };

@@ -8,8 +8,9 @@ use serde_json::Value;
 use super::wire::{Failure, List};
 use crate::{
     change::AzureRepository,
-    host::{Doubtful, Refused},
-    http::{self as web, Http, Reply, escaped},
+    escape::percent_encoded,
+    host::{Access, Doubtful, Refused},
+    http::{Http, Reply, is_transient, retry, secure_address},
 };
 
 const BAD_TOKEN: &str =
@@ -30,9 +31,9 @@ impl Client {
             origin.token.bytes().all(|byte| byte.is_ascii_graphic()),
             "SYSTEM_ACCESSTOKEN has characters that no token has"
         );
-        let collection = web::secure_address(&origin.collection).context("SYSTEM_COLLECTIONURI")?;
+        let collection = secure_address(&origin.collection).context("SYSTEM_COLLECTIONURI")?;
         let collection = collection.as_str().trim_end_matches('/').to_owned();
-        let (project, repository) = (escaped(&origin.project), escaped(&origin.repository));
+        let (project, repository) = (percent_encoded(&origin.project), percent_encoded(&origin.repository));
         Ok(Self {
             http: http.client()?,
             repository: format!("{collection}/{project}/_apis/git/repositories/{repository}"),
@@ -44,7 +45,7 @@ impl Client {
 
     /// `path` is below the repository, here and in the other calls.
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
-        accepted(self.send(Method::GET, path, None).await?, false)?.json()
+        accepted(self.send(Method::GET, path, None).await?, Access::Read)?.json()
     }
 
     pub async fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
@@ -52,33 +53,30 @@ impl Client {
     }
 
     pub async fn patch(&self, path: &str, body: &Value) -> Result<()> {
-        accepted(self.send(Method::PATCH, path, Some(body)).await?, true).map(drop)
+        accepted(self.send(Method::PATCH, path, Some(body)).await?, Access::Write).map(drop)
     }
 
     /// The reply whatever its status, for a call that can be repeated.
     pub async fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Reply> {
-        web::retry(async || self.once(method.clone(), &self.address(path), body).await).await
+        retry(async || self.once(method.clone(), &self.address(path), body).await).await
     }
 
     pub async fn post_once(&self, path: &str, body: &Value) -> Result<()> {
-        match self.once(Method::POST, &self.address(path), Some(body)).await {
-            Err(error) => bail!(Doubtful { cause: format!("{error:#}"), reply: None }),
-            Ok(reply) if web::is_transient(&reply) => bail!(Doubtful { cause: described(&reply), reply: Some(reply) }),
-            Ok(reply) => accepted(reply, true).map(drop),
-        }
+        let answer = self.once(Method::POST, &self.address(path), Some(body)).await;
+        accepted(Doubtful::unless_settled(answer, described)?, Access::Write).map(drop)
     }
 
     /// This call has only preview versions, so it is made with none.
     pub async fn own_id(&self) -> Result<String> {
         let address = format!("{}/_apis/connectionData", self.collection);
-        let reply = web::retry(async || self.once(Method::GET, &address, None).await).await?;
-        let data: Value = accepted(reply, false)?.json()?;
+        let reply = retry(async || self.once(Method::GET, &address, None).await).await?;
+        let data: Value = accepted(reply, Access::Read)?.json()?;
         Ok(data["authenticatedUser"]["id"].as_str().context("Azure DevOps did not say whose token this is")?.to_owned())
     }
 
     fn address(&self, path: &str) -> String {
         let separator = if path.contains('?') { '&' } else { '?' };
-        format!("{}/{path}{separator}api-version={}", self.repository, escaped(&self.api_version))
+        format!("{}/{path}{separator}api-version={}", self.repository, percent_encoded(&self.api_version))
     }
 
     async fn once(&self, method: Method, address: &str, body: Option<&Value>) -> Result<Reply> {
@@ -89,7 +87,8 @@ impl Client {
     }
 }
 
-pub fn accepted(reply: Reply, writes: bool) -> Result<Reply> {
+pub(super) fn accepted(reply: Reply, access: Access) -> Result<Reply> {
+    let writes = access == Access::Write;
     if reply.is_sign_in_page() {
         bail!(Refused(format!("Azure DevOps answered {} with its sign-in page, {BAD_TOKEN}", reply.status)));
     }
@@ -104,7 +103,7 @@ pub fn accepted(reply: Reply, writes: bool) -> Result<Reply> {
         )
     };
     bail!(Refused(match reply.status {
-        _ if web::is_transient(&reply) => bail!(said),
+        _ if is_transient(&reply) => bail!(said),
         _ if failure.type_key == "VssVersionOutOfRangeException" =>
             bail!("{said}. Set --azure-devops-api-version to one that the server has"),
         _ if failure.message.contains(MISSING_PERMISSION) && writes => lacks("Contribute to pull requests"),

@@ -12,11 +12,12 @@ use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use self::client::{Client, accepted};
-use super::{Comment, Doubtful, Host, Person, PullRequest, Statement, Status, ThreadStatus};
+use super::{Access, Comment, Doubtful, Host, Person, PullRequest, Statement, Status, ThreadStatus};
 use crate::{
     change::{AzureRepository, ChangedFiles, Event},
+    escape::percent_encoded,
     gate::Verdict,
-    http::{Backoff, Http, PAGE_LIMIT, escaped},
+    http::{Backoff, Http, PAGE_LIMIT},
     policy::ApprovalPolicy,
     repo_path,
     wording::shortened,
@@ -24,7 +25,6 @@ use crate::{
 
 const CHANGES_A_PAGE: usize = 2000;
 const PULLS_A_PAGE: usize = 100;
-const LINK_LIMIT: usize = 8;
 const LONGEST_STATUS: usize = 200;
 const ITEM_NOT_FOUND: &str = "TF401174";
 
@@ -76,15 +76,16 @@ impl AzureRepos {
     }
 
     async fn item_at(&self, commit: &str, path: &str) -> Result<Option<wire::Item>> {
-        let version = format!("versionDescriptor.versionType=commit&versionDescriptor.version={}", escaped(commit));
-        let item = format!("items?path={}&{version}&$format=json", escaped(&format!("/{path}")));
+        let version =
+            format!("versionDescriptor.versionType=commit&versionDescriptor.version={}", percent_encoded(commit));
+        let item = format!("items?path={}&{version}&$format=json", percent_encoded(&format!("/{path}")));
         let reply = self.client.send(Method::GET, &item, None).await?;
         if reply.status == StatusCode::NOT_FOUND && wire::Failure::of(&reply).message.contains(ITEM_NOT_FOUND) {
             // "No config" lets a change be judged by its own, so an unknown commit must never pass for it.
-            self.client.get::<IgnoredAny>(&format!("commits/{}", escaped(commit))).await?;
+            self.client.get::<IgnoredAny>(&format!("commits/{}", percent_encoded(commit))).await?;
             return Ok(None);
         }
-        Ok(Some(accepted(reply, false)?.json::<wire::Item>()?).filter(|item| !item.is_folder))
+        Ok(Some(accepted(reply, Access::Read)?.json::<wire::Item>()?).filter(|item| !item.is_folder))
     }
 
     async fn is_latest_status(&self, path: &str, wanted: &Value) -> Result<bool> {
@@ -142,19 +143,17 @@ impl Host for AzureRepos {
     }
 
     async fn file_at(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
-        let mut path = path.to_owned();
-        for _ in 0..LINK_LIMIT {
+        let (mut path, mut followed) = (path.to_owned(), 0);
+        loop {
             let Some(item) = self.item_at(commit, &path).await? else { return Ok(None) };
             let blob = item.object_id.context("Azure DevOps did not say which blob the file is")?;
-            let blob = format!("blobs/{}?$format=octetStream", escaped(&blob));
-            let content = accepted(self.client.send(Method::GET, &blob, None).await?, false)?.body;
+            let blob = format!("blobs/{}?$format=octetStream", percent_encoded(&blob));
+            let content = accepted(self.client.send(Method::GET, &blob, None).await?, Access::Read)?.body;
             if !item.is_sym_link {
                 return Ok(Some(content));
             }
-            let target = repo_path::join(repo_path::folder_of(&path), &String::from_utf8_lossy(&content));
-            path = target.with_context(|| format!("`{path}` is a link that leaves the repository"))?;
+            (path, followed) = (repo_path::link_target(&path, &content, followed)?, followed + 1);
         }
-        bail!("`{path}` is one of more than {LINK_LIMIT} links in a row")
     }
 
     async fn own_comments(&self, number: u64, marker: &str) -> Result<Vec<Comment>> {
@@ -193,7 +192,7 @@ impl Host for AzureRepos {
         // A thread with replies outlives its first comment, and an active one may hold up the merge.
         self.set_thread_status(number, comment, ThreadStatus::Closed).await?;
         let reply = self.client.send(Method::DELETE, &comment_path(number, comment)?, None).await?;
-        if reply.status == StatusCode::NOT_FOUND { Ok(()) } else { accepted(reply, true).map(drop) }
+        if reply.status == StatusCode::NOT_FOUND { Ok(()) } else { accepted(reply, Access::Write).map(drop) }
     }
 
     async fn set_status(&self, number: u64, status: &Status<'_>) -> Result<()> {
@@ -253,10 +252,11 @@ impl Host for AzureRepos {
     }
 
     async fn merged_since(&self, branch: Option<&str>, since: Timestamp) -> Result<Vec<(u64, Timestamp)>> {
-        let target = branch.map(|name| format!("&searchCriteria.targetRefName=refs%2Fheads%2F{}", escaped(name)));
+        let target =
+            branch.map(|name| format!("&searchCriteria.targetRefName=refs%2Fheads%2F{}", percent_encoded(name)));
         let path = format!(
             "pullRequests?searchCriteria.status=completed&searchCriteria.queryTimeRangeType=closed&searchCriteria.minTime={}{}",
-            escaped(&format!("{since:.0}")),
+            percent_encoded(&format!("{since:.0}")),
             target.unwrap_or_default()
         );
         let mut pulls: Vec<wire::ClosedPull> = Vec::new();

@@ -7,9 +7,9 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::{
-    host::{Doubtful, Refused},
-    http::{self as web, Http, PAGE_LIMIT, Reply},
-    input::text_member,
+    host::{Access, Doubtful, Refused},
+    http::{Http, PAGE_LIMIT, Reply, is_transient, retry, secure_address},
+    json::text_member,
 };
 
 pub struct Client {
@@ -22,7 +22,7 @@ impl Client {
     pub fn new(api: &str, graphql: &str, token: &str, http: &Http) -> Result<Self> {
         ensure!(token.bytes().all(|byte| byte.is_ascii_graphic()), "the GitHub token has characters that no token has");
         let build = |base: &str| {
-            web::secure_address(base).context("GitHub's API")?;
+            secure_address(base).context("GitHub's API")?;
             let builder = Octocrab::builder().base_uri(base.trim_end_matches('/'))?.personal_token(token);
             anyhow::Ok(builder.build_with_reqwest(http.client()?)?)
         };
@@ -30,20 +30,17 @@ impl Client {
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
-        accepted(self.send(Method::GET, path, None).await?, false)?.json()
+        accepted(self.send(Method::GET, path, None).await?, Access::Read)?.json()
     }
 
     /// The reply whatever its status, for a call that can be repeated.
     pub async fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Reply> {
-        web::retry(async || once(&self.rest, method.clone(), path, body).await).await
+        retry(async || once(&self.rest, method.clone(), path, body).await).await
     }
 
     pub async fn post_once(&self, path: &str, body: &Value) -> Result<()> {
-        match once(&self.rest, Method::POST, path, Some(body)).await {
-            Err(error) => bail!(Doubtful { cause: format!("{error:#}"), reply: None }),
-            Ok(reply) if web::is_transient(&reply) => bail!(Doubtful { cause: described(&reply), reply: Some(reply) }),
-            Ok(reply) => accepted(reply, true).map(drop),
-        }
+        let answer = once(&self.rest, Method::POST, path, Some(body)).await;
+        accepted(Doubtful::unless_settled(answer, described)?, Access::Write).map(drop)
     }
 
     /// Reads pages for as long as there is a next one and `wants_more` says so of the last item.
@@ -55,7 +52,7 @@ impl Client {
         for page in 1..=PAGE_LIMIT {
             let reply = accepted(
                 self.send(Method::GET, &format!("{path}{separator}per_page=100&page={page}"), None).await?,
-                false,
+                Access::Read,
             )?;
             items.extend(reply.json::<Vec<T>>()?);
             if !reply.header("link").is_some_and(|link| link.contains(r#"rel="next""#))
@@ -69,8 +66,8 @@ impl Client {
 
     pub async fn query(&self, query: &str, variables: Value) -> Result<Value> {
         let body = json!({ "query": query, "variables": variables });
-        let reply = web::retry(async || once(&self.graphql, Method::POST, "/graphql", Some(&body)).await).await?;
-        let mut answer: Value = accepted(reply, false)?.json()?;
+        let reply = retry(async || once(&self.graphql, Method::POST, "/graphql", Some(&body)).await).await?;
+        let mut answer: Value = accepted(reply, Access::Read)?.json()?;
         match (answer["errors"][0]["type"].as_str(), answer["errors"][0]["message"].as_str()) {
             (Some("FORBIDDEN"), Some(message)) => bail!(Refused(format!("GitHub refused a query: {message}"))),
             (_, Some(message)) => bail!("GitHub could not answer a query: {message}"),
@@ -86,10 +83,11 @@ async fn once(octocrab: &Octocrab, method: Method, path: &str, body: Option<&Val
     Reply::read(octocrab.execute(request).await.map_err(cause)?).await
 }
 
-pub fn accepted(reply: Reply, writes: bool) -> Result<Reply> {
+pub(super) fn accepted(reply: Reply, access: Access) -> Result<Reply> {
+    let writes = access == Access::Write;
     let advice = match reply.status {
         status if status.is_success() => return Ok(reply),
-        _ if web::is_transient(&reply) => bail!(described(&reply)),
+        _ if is_transient(&reply) => bail!(described(&reply)),
         StatusCode::UNAUTHORIZED => "Check the token in GITHUB_TOKEN",
         StatusCode::FORBIDDEN | StatusCode::NOT_FOUND if writes => {
             "The token needs `pull-requests: write`, which a fork's run never has"

@@ -12,10 +12,11 @@ use serde_json::json;
 use tokio::sync::OnceCell;
 
 use self::client::{Client, accepted};
-use super::{Comment, Host, Person, PullRequest, Refused, Statement, ThreadStatus};
+use super::{Access, Comment, Host, Person, PullRequest, Refused, Statement, ThreadStatus};
 use crate::{
     change::{ChangedFiles, Event},
-    http::{Http, escaped, escaped_path},
+    escape::{percent_encoded, percent_encoded_path},
+    http::Http,
     policy::ApprovalPolicy,
 };
 
@@ -39,7 +40,7 @@ impl GitHub {
     }
 
     fn path(&self, rest: impl std::fmt::Display) -> String {
-        format!("/repos/{}/{rest}", escaped_path(&self.repository))
+        format!("/repos/{}/{rest}", percent_encoded_path(&self.repository))
     }
 
     async fn comments(&self, number: u64) -> Result<Vec<wire::Comment>> {
@@ -97,8 +98,10 @@ impl Host for GitHub {
                 files
             }
             Event::MergeGroup { base, head, .. } | Event::Push { before: Some(base), after: head, .. } => {
-                let comparison: wire::Comparison =
-                    self.client.get(&self.path(format!("compare/{}...{}", escaped(base), escaped(head)))).await?;
+                let comparison: wire::Comparison = self
+                    .client
+                    .get(&self.path(format!("compare/{}...{}", percent_encoded(base), percent_encoded(head))))
+                    .await?;
                 ensure!(matches!(comparison.status.as_str(), "ahead" | "identical"), "the push rewrote history");
                 ensure!(
                     comparison.files.len() < COMPARED_FILES_LIMIT,
@@ -114,14 +117,20 @@ impl Host for GitHub {
     async fn file_at(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
         let reply = self
             .client
-            .send(Method::GET, &self.path(format!("contents/{}?ref={}", escaped_path(path), escaped(commit))), None)
+            .send(
+                Method::GET,
+                &self.path(format!("contents/{}?ref={}", percent_encoded_path(path), percent_encoded(commit))),
+                None,
+            )
             .await?;
         if reply.status == StatusCode::NOT_FOUND {
             // An unknown commit and a token that can't see the repository give 404 too.
-            self.client.get::<serde::de::IgnoredAny>(&self.path(format!("git/trees/{}", escaped(commit)))).await?;
+            self.client
+                .get::<serde::de::IgnoredAny>(&self.path(format!("git/trees/{}", percent_encoded(commit))))
+                .await?;
             return Ok(None);
         }
-        let file: wire::Content = accepted(reply, false)?.json()?;
+        let file: wire::Content = accepted(reply, Access::Read)?.json()?;
         ensure!(file.encoding == "base64", "GitHub does not send a file of over 1 MB; check out with `fetch-depth: 2`");
         Ok(Some(BASE64_STANDARD.decode(file.content.replace(['\r', '\n'], ""))?))
     }
@@ -145,7 +154,7 @@ impl Host for GitHub {
     async fn update_comment(&self, _: u64, comment: &Comment, body: &str, _: ThreadStatus) -> Result<()> {
         if comment.body != body {
             let path = self.path(format!("issues/comments/{}", comment.id));
-            accepted(self.client.send(Method::PATCH, &path, Some(&json!({ "body": body }))).await?, true)?;
+            accepted(self.client.send(Method::PATCH, &path, Some(&json!({ "body": body }))).await?, Access::Write)?;
         }
         Ok(())
     }
@@ -153,7 +162,7 @@ impl Host for GitHub {
     async fn delete_comment(&self, _: u64, comment: &Comment) -> Result<()> {
         let reply =
             self.client.send(Method::DELETE, &self.path(format!("issues/comments/{}", comment.id)), None).await?;
-        if reply.status == StatusCode::NOT_FOUND { Ok(()) } else { accepted(reply, true).map(drop) }
+        if reply.status == StatusCode::NOT_FOUND { Ok(()) } else { accepted(reply, Access::Write).map(drop) }
     }
 
     async fn statements(&self, number: u64, text: &str) -> Result<Vec<Statement>> {
@@ -182,19 +191,19 @@ impl Host for GitHub {
         }
         let reply = self
             .client
-            .send(Method::GET, &self.path(format!("collaborators/{}/permission", escaped(&person.name))), None)
+            .send(Method::GET, &self.path(format!("collaborators/{}/permission", percent_encoded(&person.name))), None)
             .await?;
         if reply.status == StatusCode::NOT_FOUND {
             return Ok(false);
         }
         Ok(matches!(
-            accepted(reply, false)?.json::<wire::Permission>()?.permission.as_str(),
+            accepted(reply, Access::Read)?.json::<wire::Permission>()?.permission.as_str(),
             "admin" | "maintain" | "write"
         ))
     }
 
     async fn merged_since(&self, branch: Option<&str>, since: Timestamp) -> Result<Vec<(u64, Timestamp)>> {
-        let base = branch.map(|branch| format!("&base={}", escaped(branch))).unwrap_or_default();
+        let base = branch.map(|branch| format!("&base={}", percent_encoded(branch))).unwrap_or_default();
         let path = self.path(format!("pulls?state=closed&sort=updated&direction=desc{base}"));
         let pulls =
             self.client.pages(&path, |last: &wire::Pull| last.updated_at.is_none_or(|updated| updated > since)).await?;

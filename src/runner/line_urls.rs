@@ -1,15 +1,15 @@
 //! The web address of a line of a file, as each host writes it.
 
-use crate::http::{escaped, escaped_path};
+use crate::escape::{percent_encoded, percent_encoded_path};
 
 /// `repository` is the address of the repository's own page.
 pub fn github_line(repository: &str, commit: &str, path: &str, line: usize) -> String {
-    format!("{repository}/blob/{}/{}#L{line}", escaped(commit), escaped_path(path))
+    format!("{repository}/blob/{}/{}#L{line}", percent_encoded(commit), percent_encoded_path(path))
 }
 
 pub fn azure_repos_line(repository: &str, commit: &str, path: &str, line: usize) -> String {
     let selection = format!("line={line}&lineEnd={}&lineStartColumn=1&lineEndColumn=1", line + 1);
-    format!("{repository}?path=/{}&version=GC{}&{selection}", escaped_path(path), escaped(commit))
+    format!("{repository}?path=/{}&version=GC{}&{selection}", percent_encoded_path(path), percent_encoded(commit))
 }
 
 /// The page of the repository that is cloned from `address`, without any user name or password in that.
