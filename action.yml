@@ -71,6 +71,8 @@ inputs:
     description: Tells this run's comment from those of other runs on the same pull request
 
   # Running
+  detailed-exit-code:
+    description: "`true` also fails the step, with the exit code 4, when the gate passes and a deploy would change something"
   dry-run:
     description: "`true` previews and judges, and posts no comment, summary or annotation"
   compare-base:
@@ -149,6 +151,10 @@ inputs:
   # Other commands
   group-by:
     description: "For `affected`: what each job of the matrix takes: a stack (the default) or an environment"
+  strict:
+    description: "For `settings`: `true` fails in place of warning when a deploy with these settings would differ from the preview"
+  supplied:
+    description: "For `settings`: the withheld settings that the deploy is given another way, between commas or line breaks"
   interval:
     description: "For `health`: the time from one round of probes to the next. By default 30s"
   probe-timeout:
@@ -272,6 +278,7 @@ runs:
     WHATIF_GATE_OUT: ${{ inputs.out }}
     WHATIF_GATE_REPORT_TEMPLATES: ${{ inputs.report-templates }}
     WHATIF_GATE_COMMENT_KEY: ${{ inputs.comment-key }}
+    WHATIF_GATE_DETAILED_EXIT_CODE: ${{ inputs.detailed-exit-code }}
     WHATIF_GATE_DRY_RUN: ${{ inputs.dry-run }}
     WHATIF_GATE_COMPARE_BASE: ${{ inputs.compare-base }}
     WHATIF_GATE_REPLAY: ${{ inputs.replay }}
@@ -309,6 +316,8 @@ runs:
     WHATIF_GATE_DESCRIPTION: ${{ inputs.description }}
     WHATIF_GATE_TAGS: ${{ inputs.tags }}
     WHATIF_GATE_GROUP_BY: ${{ inputs.group-by }}
+    WHATIF_GATE_STRICT: ${{ inputs.strict }}
+    WHATIF_GATE_SUPPLIED: ${{ inputs.supplied }}
     WHATIF_GATE_INTERVAL: ${{ inputs.interval }}
     WHATIF_GATE_PROBE_TIMEOUT: ${{ inputs.probe-timeout }}
     WHATIF_GATE_ALLOW_TOKEN_HOST: ${{ inputs.allow-token-host }}

@@ -6,6 +6,9 @@ cd "$(dirname "$0")/.."
 scratch="$(mktemp -d)"
 trap 'rm -rf "$scratch"' EXIT
 
+# As in .cargo/config.toml, which cargo ignores here. Without it the TLS library would be compiled again.
+export AWS_LC_SYS_NO_JITTER_ENTROPY=1
+
 # The dev profile and the checkout's target folder leave only this crate to compile.
 install() {
   # Cargo would take the checkout's build for that of any other copy, and compile nothing.

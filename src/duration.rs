@@ -7,7 +7,7 @@ use jiff::{Span, SpanRelativeTo};
 
 /// Reads `90s`, `2h 30m` or ISO 8601's `PT90S` and `P1D`.
 pub fn parse(text: &str) -> Result<Duration> {
-    let span = text.trim().parse::<Span>();
+    let span = if text.trim() == "0" { Ok(Span::new()) } else { text.trim().parse::<Span>() };
     let signed = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
     signed
         .ok()

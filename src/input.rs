@@ -78,5 +78,6 @@ pub fn parse_json(text: &str) -> Result<Value> {
 pub fn parse_yaml<T: DeserializeOwned>(text: &str) -> Result<T> {
     let options =
         serde_saphyr::options! { strict_booleans: true, leading_zero_numbers_as_strings: true, with_snippet: false };
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| anyhow!("{error}"))
+    let parsed = serde_saphyr::from_str_with_options(text, options);
+    parsed.map_err(|error| anyhow!(error.render_with_formatter(&serde_saphyr::UserMessageFormatter)))
 }

@@ -172,3 +172,10 @@ impl Settings {
         }
     }
 }
+
+/// The `targetScope` that a template's `$schema` stands for.
+pub fn target_scope_of(schema: &str) -> &'static str {
+    let is_named =
+        |scope: &&str| schema.to_lowercase().contains(&format!("/{}deploymenttemplate", scope.to_lowercase()));
+    ["subscription", "managementGroup", "tenant"].into_iter().find(is_named).unwrap_or("resourceGroup")
+}

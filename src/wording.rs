@@ -41,7 +41,7 @@ pub fn joined(mut parts: Vec<String>) -> String {
 
 /// At most `limit` characters, ending in an ellipsis where some were dropped.
 pub fn shortened(text: &str, limit: usize) -> String {
-    match text.char_indices().nth(limit) {
+    match (text.len() > limit).then(|| text.char_indices().nth(limit)).flatten() {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }
@@ -54,7 +54,8 @@ pub fn short_commit(commit: &str) -> &str {
 /// Spells out the characters that could start a line, move the cursor or reorder what is shown.
 pub fn visible(text: &str) -> Cow<'_, str> {
     let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(is_unsafe) {
+    let is_plain_ascii = text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'));
+    if is_plain_ascii || !text.contains(is_unsafe) {
         return text.into();
     }
     let spelt = text

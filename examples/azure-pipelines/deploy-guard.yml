@@ -22,12 +22,16 @@ pool:
 
 jobs:
   - deployment: shop_data
+    # Give this environment and the connection `deploy` a Branch control check that admits only `main`.
+    # A run queued from another branch is judged by that branch's own gate.
     environment: prod
     strategy:
       runOnce:
         deploy:
           steps:
+            # With the commit before, the guard can tell that a stack is new.
             - checkout: self
+              fetchDepth: 2
             # By name, not by the push's changes: a later, unrelated push must not carry a blocked delete through.
             - template: whatif-gate.yml
               parameters:

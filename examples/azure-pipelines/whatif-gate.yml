@@ -3,7 +3,7 @@
 # https://github.com/whatif-gate/whatif-gate/blob/main/docs/azure-pipelines.md
 
 parameters:
-  - { name: command, type: string, default: check, values: [check, health] }
+  - { name: command, type: string, default: check, values: [check, affected, settings, doctor, health] }
   - { name: serviceConnection, type: string, default: '' }
   - { name: target, type: string, default: '' }
   - { name: stepName, type: string, default: gate }

@@ -77,12 +77,13 @@ jobs:
           command: settings
           format: outputs
           stack: ${{ matrix.stacks }}
+          # Secrets are not among the outputs. This fails until you give each to the deploy below, and name it in `supplied`.
+          strict: true
       - uses: azure/login@v3
         with:
           client-id: ${{ vars.AZURE_CLIENT_ID }}
           tenant-id: ${{ vars.AZURE_TENANT_ID }}
           subscription-id: ${{ vars.AZURE_SUBSCRIPTION_ID }}
-      # Secrets are not among the outputs. `settings` warns of each one that you must add here.
       - uses: azure/bicep-deploy@v2
         with:
           operation: create

@@ -5,6 +5,8 @@ name: Infrastructure
 
 on:
   pull_request:
+    # `edited` is also a change of base branch, which would otherwise keep the old verdict.
+    types: [opened, synchronize, reopened, edited]
   pull_request_review:
     types: [submitted, edited, dismissed]
   merge_group:

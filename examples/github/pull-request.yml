@@ -4,6 +4,8 @@ name: Infrastructure
 # No `paths:` filter: a required check that never starts waits for ever. A run that affects no stack passes at once.
 on:
   pull_request:
+    # `edited` is also a change of base branch, which would otherwise keep the old verdict.
+    types: [opened, synchronize, reopened, edited]
   pull_request_review:
     types: [submitted, edited, dismissed]
   merge_group:

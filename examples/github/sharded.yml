@@ -4,11 +4,18 @@ name: Infrastructure
 
 on:
   pull_request:
+    # `edited` is also a change of base branch, which would otherwise keep the old verdict.
+    types: [opened, synchronize, reopened, edited]
   pull_request_review:
     types: [submitted, edited, dismissed]
   merge_group:
 
 permissions: {}
+
+# The config's variables. Every job reads the whole config, so each environment needs a name of its own.
+env:
+  DEV_SUBSCRIPTION_ID: ${{ vars.DEV_SUBSCRIPTION_ID }}
+  PROD_SUBSCRIPTION_ID: ${{ vars.PROD_SUBSCRIPTION_ID }}
 
 concurrency:
   group: ${{ github.workflow }}-${{ github.event_name }}-${{ github.ref }}
@@ -43,7 +50,7 @@ jobs:
       fail-fast: false
       matrix: ${{ fromJSON(needs.affected.outputs.matrix) }}
     runs-on: ubuntu-latest
-    # A GitHub environment, such as what-if-prod, that holds this shard's three variables.
+    # A GitHub environment, such as what-if-prod, that holds this shard's identity.
     environment: what-if-${{ matrix.name }}
     permissions:
       contents: read
@@ -63,8 +70,6 @@ jobs:
           out: shard-${{ github.run_id }}
           client-id: ${{ vars.WHATIF_CLIENT_ID }}
           tenant-id: ${{ vars.AZURE_TENANT_ID }}
-        env:
-          AZURE_SUBSCRIPTION_ID: ${{ vars.AZURE_SUBSCRIPTION_ID }}
       - uses: actions/upload-artifact@v7
         with:
           name: shard-${{ strategy.job-index }}

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{
     Problem,
     disk::{Disk, Found},
-    inputs::Share,
+    inputs::Contribution,
     paths,
 };
 use crate::{
@@ -29,7 +29,7 @@ pub struct Config {
     /// The nearest file, then those that it extends.
     layers: Vec<Layer>,
     /// The files read, and each place where a nearer one could appear.
-    pub share: Share,
+    pub contribution: Contribution,
 }
 
 /// A path in a config file, and the folder that it starts from.
@@ -102,7 +102,7 @@ impl Configs {
     fn load(&mut self, disk: &mut Disk, mut path: String, config: &mut Config) -> bool {
         let why = loop {
             let place = disk.find(&path);
-            config.share.looked_for(&path, &place);
+            config.contribution.looked_for(&path, &place);
             if place.found != Found::File {
                 return !config.layers.is_empty();
             }
@@ -123,7 +123,7 @@ impl Configs {
                 Some(Some(base)) => path = base,
             }
         };
-        config.share.cannot_follow(&path, Problem::new(1, why));
+        config.contribution.cannot_follow(&path, Problem::new(1, why));
         true
     }
 

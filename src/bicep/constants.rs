@@ -43,10 +43,6 @@ impl<'a> Constants<'a> {
             None => Pattern::anything(),
         }
     }
-
-    pub fn string(&self, expression: Nodes<'a>) -> Option<String> {
-        self.pattern(expression).literal().map(str::to_owned)
-    }
 }
 
 fn local_names<'a>(level: Nodes<'a>, mut found: impl FnMut(&'a str)) {

@@ -10,7 +10,7 @@ use super::{
     Problem, arm,
     config::{Config, Configs, Mapped},
     disk::{Disk, Found},
-    inputs::{Inputs, Share, Variable},
+    inputs::{Contribution, Inputs, Variable},
     paths,
     scan::{self, Reference, Scan, Via},
 };
@@ -36,7 +36,7 @@ type Target = (Role, String);
 
 #[derive(Default)]
 struct Node {
-    share: Share,
+    contribution: Contribution,
     next: Vec<usize>,
 }
 
@@ -63,7 +63,7 @@ impl Graph {
 
     /// All that is read for a stack with this template file, parameters file or both.
     pub fn inputs(&mut self, entries: &[String]) -> Inputs {
-        let mut own = Share::default();
+        let mut own = Contribution::default();
         let mut reached = HashSet::new();
         for entry in entries {
             if let Err(why) = self.walk(entry, &mut reached) {
@@ -71,8 +71,8 @@ impl Graph {
             }
         }
         let nodes = reached.iter().filter_map(|&id| self.nodes[id].1.as_ref());
-        let shares: Vec<_> = nodes.map(|node| &node.share).chain([&own]).collect();
-        Inputs::gather(&shares)
+        let contributions: Vec<_> = nodes.map(|node| &node.contribution).chain([&own]).collect();
+        Inputs::gather(&contributions)
     }
 
     fn walk(&mut self, entry: &str, reached: &mut HashSet<usize>) -> Result<(), &'static str> {
@@ -108,13 +108,13 @@ impl Graph {
     fn node(&mut self, (role, path): Target) -> Node {
         let mut node = Node::default();
         if role == Role::Configured {
-            node.share = self.configs.nearest(&mut self.disk, &path).share.clone();
+            node.contribution = self.configs.nearest(&mut self.disk, &path).contribution.clone();
             return node;
         }
         let place = self.disk.find(&path);
-        node.share.looked_for(&path, &place);
+        node.contribution.looked_for(&path, &place);
         match (role, place.found) {
-            (Role::Listed, _) => node.share.listed(&place),
+            (Role::Listed, _) => node.contribution.listed(&place),
             (Role::Compiled | Role::Sent, Found::File) => {
                 self.follow(role, &path, &place.path, &mut node);
             }
@@ -128,14 +128,14 @@ impl Graph {
         let is_json = role == Role::Sent || paths::is_json(path);
         let scan = self.scan(real_path, is_json);
         for problem in &scan.problems {
-            node.share.cannot_follow(real_path, problem.clone());
+            node.contribution.cannot_follow(real_path, problem.clone());
         }
         let variables = scan.variables.iter().map(|read| Variable {
             name: read.name.clone(),
             has_default: read.has_default,
             file: real_path.to_owned(),
         });
-        node.share.variables.extend(variables);
+        node.contribution.variables.extend(variables);
 
         let mut config = Arc::default();
         if role == Role::Compiled {
@@ -155,7 +155,7 @@ impl Graph {
                     Some(path) => node.next.push(self.id((role, path))),
                     None => {
                         let why = "a path leads outside the repository";
-                        (node.share).cannot_follow(real_path, Problem::new(reference.line, why));
+                        (node.contribution).cannot_follow(real_path, Problem::new(reference.line, why));
                     }
                 }
             }

@@ -6,6 +6,7 @@ use super::{
     Problem,
     disk::{Found, Place},
     paths,
+    pattern::Pattern,
 };
 
 /// A path that can't be worked out, so that any change might affect the stack.
@@ -20,9 +21,25 @@ pub struct Unknown {
 /// An environment variable that the compiler reads.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Variable {
-    pub name: String,
+    pub(super) name: Pattern,
     pub has_default: bool,
     pub file: String,
+}
+
+impl Variable {
+    /// `None` when the file computes it.
+    pub fn name(&self) -> Option<&str> {
+        self.name.literal()
+    }
+
+    /// Its name, with a `*` for each computed part.
+    pub fn label(&self) -> String {
+        self.name.starred()
+    }
+
+    pub fn may_be(&self, name: &str) -> bool {
+        self.name.matches(name)
+    }
 }
 
 #[derive(Debug, Default, Clone)]
@@ -54,24 +71,24 @@ impl Inputs {
             || first_below.is_some_and(|path| path.starts_with(&as_folder))
     }
 
-    pub(super) fn gather(shares: &[&Share]) -> Self {
-        fn all<T: Clone + Ord>(shares: &[&Share], part: fn(&Share) -> &Vec<T>) -> BTreeSet<T> {
-            let items = shares.iter().flat_map(|share| part(share));
+    pub(super) fn gather(contributions: &[&Contribution]) -> Self {
+        fn all<T: Clone + Ord>(contributions: &[&Contribution], part: fn(&Contribution) -> &Vec<T>) -> BTreeSet<T> {
+            let items = contributions.iter().flat_map(|contribution| part(contribution));
             items.cloned().collect()
         }
         Self {
-            files: all(shares, |share| &share.files),
-            unknown: Vec::from_iter(all(shares, |share| &share.unknown)),
-            variables: Vec::from_iter(all(shares, |share| &share.variables)),
-            watched: all(shares, |share| &share.watched),
-            listed: all(shares, |share| &share.listed),
+            files: all(contributions, |contribution| &contribution.files),
+            unknown: Vec::from_iter(all(contributions, |contribution| &contribution.unknown)),
+            variables: Vec::from_iter(all(contributions, |contribution| &contribution.variables)),
+            watched: all(contributions, |contribution| &contribution.watched),
+            listed: all(contributions, |contribution| &contribution.listed),
         }
     }
 }
 
 /// What one file or folder adds to the inputs of each stack that reaches it.
 #[derive(Debug, Default, Clone)]
-pub struct Share {
+pub struct Contribution {
     files: Vec<String>,
     unknown: Vec<Unknown>,
     pub variables: Vec<Variable>,
@@ -79,7 +96,7 @@ pub struct Share {
     listed: Vec<Arc<str>>,
 }
 
-impl Share {
+impl Contribution {
     /// Records a look for `path` that ended at `place`.
     pub fn looked_for(&mut self, path: &str, place: &Place) {
         let passed = place.links.iter().chain([&place.path]);

@@ -22,7 +22,7 @@ mod tests;
 
 pub use declarations::Declarations;
 pub use graph::{Graph, using_target};
-pub use inputs::Inputs;
+pub use inputs::{Inputs, Variable};
 pub use summary::summary;
 pub use survey::Location;
 

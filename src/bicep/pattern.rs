@@ -1,7 +1,7 @@
 //! Strings that are only partly known.
 
 /// Literal parts, with a gap of unknown text between each two. The default is the empty string.
-#[derive(Debug, Default, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Default, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Pattern {
     before_gaps: Vec<String>,
     end: String,
@@ -17,6 +17,11 @@ impl Pattern {
     /// The string, if all of it is known.
     pub fn literal(&self) -> Option<&str> {
         self.before_gaps.is_empty().then_some(&self.end)
+    }
+
+    /// With a `*` for each gap.
+    pub fn starred(&self) -> String {
+        self.before_gaps.iter().flat_map(|part| [part, "*"]).chain([self.end.as_str()]).collect()
     }
 
     pub fn push_text(&mut self, text: &str) {

@@ -7,6 +7,7 @@ use super::{
     constants::Constants,
     lexer::{Kind, Token, lex},
     paths,
+    pattern::Pattern,
     syntax::{Node, Nodes},
 };
 
@@ -35,7 +36,7 @@ pub struct Reference {
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct VariableRead {
-    pub name: String,
+    pub name: Pattern,
     pub has_default: bool,
 }
 
@@ -171,18 +172,16 @@ impl<'a> Scanner<'a> {
         };
         let constants = self.constants.get_or_init(|| Constants::of(self.file));
         let mut arguments = parentheses.inside.arguments();
-        let first = arguments.next().and_then(|first| constants.string(first));
-        match (via, first) {
-            (Some(via), Some(path)) => self.scan.refer(via, path, parentheses.line),
+        let first = arguments.next().map_or_else(Pattern::anything, |first| constants.pattern(first));
+        match (via, first.literal()) {
+            (Some(via), Some(path)) => self.scan.refer(via, path.to_owned(), parentheses.line),
             (Some(_), None) => {
                 let why = format!("the path given to {function} is not a constant");
                 self.scan.problems.push(Problem::new(parentheses.line, why));
             }
-            (None, Some(name)) => {
-                let has_default = arguments.next().is_some();
-                self.scan.variables.push(VariableRead { name, has_default });
+            (None, _) => {
+                self.scan.variables.push(VariableRead { name: first, has_default: arguments.next().is_some() })
             }
-            (None, None) => {}
         }
     }
 }

@@ -57,6 +57,6 @@ impl Arguments {
             default_comment_key: self.stack.key.as_deref().or(self.stack.label()).unwrap_or("default"),
         };
         let overrides = Overrides { stack: self.stack.clone(), gate: self.gate.limits.clone() };
-        Ok(check.run(Project::open(config, overrides, &session.env)).await?.exit_code())
+        check.run(Project::open(config, overrides, &session.env)).await
     }
 }

@@ -4,7 +4,8 @@ use anyhow::{Context, Result};
 
 use crate::{
     azure::AzureOptions,
-    run::{self, HealthOptions, Session},
+    health::{HealthOptions, check_health},
+    run::Session,
 };
 
 const FILE_VARIABLE: &str = "WHATIF_GATE_HEALTH_FILE";
@@ -30,7 +31,7 @@ impl Arguments {
         };
         let file =
             file.with_context(|| format!("no steps file is given; run `health FILE`, or set {FILE_VARIABLE}"))?;
-        let summary = run::check_health(session, &file, &self.options).await?;
+        let summary = check_health(session, &file, &self.options).await?;
         Ok(if summary.is_healthy() { 0 } else { 1 })
     }
 }

@@ -82,12 +82,7 @@ pub fn main() -> ExitCode {
     ExitCode::from(usable.and_then(|()| start(&cli, &session)).unwrap_or_else(|error| {
         let message = session.redactor().error(&error);
         session.console.error(&message);
-        session.runner.annotate(&Annotation {
-            is_error: true,
-            title: "whatif-gate could not run".to_owned(),
-            message: message.into_inner(),
-            place: None,
-        });
+        session.runner.annotate(&Annotation::error("whatif-gate could not run", message.into_inner()));
         BAD_USAGE
     }))
 }

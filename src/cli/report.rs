@@ -32,7 +32,7 @@ impl Arguments {
             true => Project::open(config, overrides, &session.env)?.config,
             false => Config::resolve(ConfigFile::default(), "", &overrides, &|_| Vec::new(), &session.env)?,
         };
-        Ok(run::judge_files(session, &files, &config, &self.gate.codes(), &self.output)?.exit_code())
+        run::judge_files(session, &files, &config, &self.gate.codes(), &self.output)
     }
 
     fn files(&self, session: &Session) -> Result<Vec<PathBuf>> {

@@ -6,16 +6,12 @@ use std::{
 use anyhow::{Context, Result, bail};
 
 use crate::{
-    choice::choice,
     config::{List, Overrides, Stack, StackKeys},
     duration,
     run::{self, Project, Session},
-    runner::Annotation,
-    settings::{DeploySettings, Request},
-    wording::{listed, visible},
+    settings::{DeploySettings, Format, PrintOptions, Request},
+    wording::listed,
 };
-
-choice!(Format { Json = "json", Az = "az", Outputs = "outputs", });
 
 /// Print a stack's settings for the deploy job, so that the deploy uses what was previewed
 #[derive(clap::Args)]
@@ -27,9 +23,8 @@ pub struct Arguments {
     /// Look for the stack in this environment
     #[arg(long, value_name = "NAME")]
     environment: Option<String>,
-    /// json (the default), az for an Azure CLI command, or outputs for the inputs of azure/bicep-deploy
-    #[arg(long)]
-    format: Option<Format>,
+    #[command(flatten)]
+    print: PrintOptions,
     /// The Bicep compiler. By default bicep on PATH, then the Azure CLI's copy
     #[arg(long, value_name = "PROGRAM")]
     bicep: Option<PathBuf>,
@@ -44,14 +39,12 @@ impl Arguments {
     pub async fn run(&self, session: &Session, config: Option<&Path>) -> Result<u8> {
         let project =
             Project::open(config, Overrides { stack: self.stack.clone(), ..Overrides::default() }, &session.env)?;
-        let (stack, format) = (self.find(session, &project)?, self.format.unwrap_or(Format::Json));
+        let stack = self.find(session, &project)?;
         // An action's paths start at the workspace, wherever this step runs.
-        let folder = Path::new(session.runner.workspace().filter(|_| format == Format::Outputs).unwrap_or("."));
+        let folder =
+            Path::new(session.runner.workspace().filter(|_| self.print.format == Some(Format::Outputs)).unwrap_or("."));
         let request = Request { stack, folder, bicep: self.bicep.as_deref(), timeout: self.timeout };
-        let print = async {
-            let settings = DeploySettings::resolve(session, &project, &request).await?;
-            print(session, &settings, format)
-        };
+        let print = async { DeploySettings::resolve(session, &project, &request).await?.print(session, &self.print) };
         print.await.with_context(|| format!("the stack `{}`", stack.key))?;
         Ok(0)
     }
@@ -69,42 +62,4 @@ impl Arguments {
             (several, _) => bail!("`settings` takes one stack, and was given {}; run it for each", listed(several)),
         }
     }
-}
-
-fn print(session: &Session, settings: &DeploySettings, format: Format) -> Result<()> {
-    let warn = |message: String| {
-        let message = session.redacted(&message);
-        session.console.warn(&message);
-        let title = "The deploy may differ from the preview".to_owned();
-        session.runner.annotate(&Annotation { is_error: false, title, message: message.into_inner(), place: None });
-    };
-    match format {
-        Format::Json => session.console.print_json(&settings.json())?,
-        Format::Az => session.console.print(&settings.az_command()?)?,
-        Format::Outputs => {
-            let outputs = settings.outputs();
-            session.runner.write_outputs(&outputs)?;
-            let lines = outputs.iter().map(|(name, value)| format!("{name}={}\n", visible(value)));
-            session.console.print(&lines.collect::<String>())?;
-            let beyond = settings.beyond_bicep_deploy();
-            if !beyond.is_empty() {
-                warn(format!(
-                    "azure/bicep-deploy has no input for {}. Deploy this stack with --format az.",
-                    listed(beyond)
-                ));
-            }
-        }
-    }
-    for withheld in &settings.withheld {
-        let told = format!("`{withheld}` is withheld, as {}.", withheld.reason);
-        let variable = withheld.shell_variable();
-        match (format, &withheld.source) {
-            (Format::Az, Some(_)) => {
-                session.console.progress(&format!("{told} The command reads `{variable}` when it runs."))
-            }
-            (Format::Az, None) => warn(format!("{told} Set `{variable}` to its value before you run the command.")),
-            _ => warn(format!("{told} Give it to the deploy yourself.")),
-        }
-    }
-    Ok(())
 }

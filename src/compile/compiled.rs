@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::secrets;
 use crate::{
     json::{member, text_member},
-    stack::{Payload, Settings, Template},
+    stack::{Payload, Settings, Template, target_scope_of},
 };
 
 pub struct Compiled {
@@ -101,9 +101,7 @@ impl Compiled {
             .template()
             .filter(|template| template.pointer("/metadata/_generator/name").is_some_and(|name| name == "bicep"));
         let Some(schema) = from_bicep.and_then(|template| text_member(template, "$schema")) else { return Ok(()) };
-        let wanted = ["subscription", "managementGroup", "tenant"]
-            .into_iter()
-            .find(|scope| schema.contains(&format!("/{scope}DeploymentTemplate")));
+        let wanted = target_scope_of(schema);
         let target = settings.deployment_scope.clone().unwrap_or_else(|| settings.address.scope.id()).to_lowercase();
         let given = match target.as_str() {
             "" => "tenant",
@@ -111,7 +109,6 @@ impl Compiled {
             id if id.starts_with("/subscriptions/") => "subscription",
             _ => "managementGroup",
         };
-        let wanted = wanted.unwrap_or("resourceGroup");
         ensure!(
             wanted == given,
             "the template's `targetScope` is `{wanted}`, and it would be deployed at `{given}` scope; correct its `scope` or `resource-group-name`"

@@ -2,23 +2,17 @@
 
 mod bicep_cli;
 mod compiled;
+mod once;
 mod parameters;
 mod secrets;
 
-use std::{
-    cell::RefCell,
-    collections::{BTreeMap, HashMap},
-    path::Path,
-    rc::Rc,
-    time::Duration,
-};
+use std::{collections::BTreeMap, path::Path, rc::Rc, time::Duration};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
-use tokio::sync::OnceCell;
 
-use self::parameters::Parameters;
 pub use self::{bicep_cli::BicepCli, compiled::Compiled};
+use self::{once::OncePerKey, parameters::Parameters};
 use crate::{
     bicep,
     env::Env,
@@ -30,7 +24,7 @@ use crate::{
 
 const OVERRIDES_VARIABLE: &str = "BICEP_PARAMETERS_OVERRIDES";
 
-type SharedTemplate = Rc<OnceCell<Result<Rc<Value>, String>>>;
+type Variables = BTreeMap<String, String>;
 
 pub struct Compiler<'a> {
     bicep: BicepCli<'a>,
@@ -38,12 +32,14 @@ pub struct Compiler<'a> {
     env: &'a Env,
     timeout: Duration,
     /// A template reads no variables, so the stacks that share one share its compilation.
-    templates: RefCell<HashMap<String, SharedTemplate>>,
+    templates: OncePerKey<String, Rc<Value>>,
+    bicep_parameters: OncePerKey<(String, Variables), (Parameters, Option<Template>)>,
 }
 
 impl<'a> Compiler<'a> {
     pub fn new(program: Option<&'a Path>, root: &'a Path, env: &'a Env, timeout: Duration) -> Self {
-        Self { bicep: BicepCli::new(program, root, env), root, env, timeout, templates: RefCell::default() }
+        let bicep = BicepCli::new(program, root, env);
+        Self { bicep, root, env, timeout, templates: OncePerKey::new(), bicep_parameters: OncePerKey::new() }
     }
 
     pub async fn compile(&self, sources: &Sources) -> Result<Compiled> {
@@ -88,7 +84,11 @@ impl<'a> Compiler<'a> {
         if !sources.parameters.is_empty() {
             variables.insert(OVERRIDES_VARIABLE.to_owned(), serde_json::to_string(&sources.parameters)?);
         }
-        let output = self.bicep.run("build-params", file, &variables, self.timeout).await?;
+        self.bicep_parameters.get((file.to_owned(), variables.clone()), self.build_parameters(file, &variables)).await
+    }
+
+    async fn build_parameters(&self, file: &str, variables: &Variables) -> Result<(Parameters, Option<Template>)> {
+        let output = self.bicep.run("build-params", file, variables, self.timeout).await?;
         let embedded = |name| text_member(&output, name).map(serde_json::from_str::<Value>).transpose();
         let parameters =
             embedded("parametersJson")?.with_context(|| format!("Bicep printed no parameters for `{file}`"))?;
@@ -98,8 +98,7 @@ impl<'a> Compiler<'a> {
     }
 
     async fn template(&self, file: &str) -> Result<Rc<Value>> {
-        let shared = self.templates.borrow_mut().entry(file.to_owned()).or_default().clone();
-        let build = async || {
+        let build = async {
             let template = if has_extension(file, &["bicep"]) {
                 self.require(file)?;
                 self.bicep.run("build", file, &BTreeMap::new(), self.timeout).await?
@@ -109,8 +108,7 @@ impl<'a> Compiler<'a> {
             ensure!(member(&template, "resources").is_some(), "`{file}` has no `resources`, so it is no ARM template");
             Ok(Rc::new(template))
         };
-        let built = shared.get_or_init(async || build().await.map_err(|error| format!("{error:#}"))).await;
-        built.clone().map_err(|message| anyhow!(message))
+        self.templates.get(file.to_owned(), build).await
     }
 
     fn json(&self, file: &str) -> Result<Value> {

@@ -9,7 +9,7 @@ use crate::json::{member, text_member};
 const FILE_ONLY_MEMBERS: [&str; 5] = ["$schema", "contentVersion", "metadata", "parameters", "usingConfig"];
 const ENTRY_KINDS: [&str; 3] = ["value", "reference", "expression"];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Parameters {
     pub entries: Map<String, Value>,
     pub extras: Map<String, Value>,

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use crate::{
     json::{self, member, strings_in, text_member},
-    redact::sounds_secret,
+    redact::{is_small_number, sounds_secret},
 };
 
 /// A type may refer to itself.
@@ -31,7 +31,7 @@ pub fn of_extras(extras: &Map<String, Value>) -> BTreeSet<String> {
 
 /// A value's strings, and the value itself if it is a number.
 pub fn texts(value: &Value) -> Vec<String> {
-    let number = value.as_number().map(ToString::to_string).filter(|digits| digits.len() > 3);
+    let number = value.as_number().map(ToString::to_string).filter(|digits| !is_small_number(digits));
     strings_in(value).into_iter().map(str::to_owned).chain(number).collect()
 }
 

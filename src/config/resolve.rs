@@ -142,7 +142,7 @@ pub fn refuse_duplicates(stacks: &[Stack]) -> Result<()> {
                 stack.name()
             );
             bail!(
-                "`{}` and `{}` are one stack in Azure, with the same scope and name, and each would delete the other's resources; rename or remove one",
+                "`{}` and `{}` are one stack in Azure, with the same scope and name, and each would delete the other's resources; rename or remove one, or if a variable tells them apart, give each a variable of its own",
                 twin.key,
                 stack.key
             );

@@ -23,7 +23,7 @@ pub type ParameterLookup<'a> = &'a dyn Fn(&str) -> Result<String>;
 pub enum Texts<'a> {
     /// Leaves what is not known yet as it is written, so that the rest can be checked.
     Offline(&'a Env),
-    Final(&'a Env, ParameterLookup<'a>),
+    Final(&'a Env, Option<ParameterLookup<'a>>),
 }
 
 impl Texts<'_> {
@@ -31,7 +31,8 @@ impl Texts<'_> {
         match self {
             Self::Offline(env) => Ok(variables::expand(written, env).unwrap_or_else(|_| written.to_owned())),
             Self::Final(env, parameter) => captures::fill(&variables::expand(written, env)?, |name| {
-                name.strip_prefix(PARAMETER_PREFIX).map(parameter).transpose()
+                let look_up = |name| parameter.context("it is not compiled")?(name);
+                name.strip_prefix(PARAMETER_PREFIX).map(look_up).transpose()
             }),
         }
     }

@@ -111,6 +111,13 @@ impl Stack {
         &self.offline.address.name
     }
 
+    /// Whether `id` is its own, or could be once its variables and parameters are filled in.
+    pub fn may_have_id(&self, id: &str) -> bool {
+        let own = self.offline.address.id();
+        let fits = |(own, other): (&str, &str)| own.contains('{') || own.to_lowercase() == other.to_lowercase();
+        own.split('/').count() == id.split('/').count() && own.split('/').zip(id.split('/')).all(fits)
+    }
+
     /// True also for a folder above a watched path, which is how a submodule's change is listed.
     pub fn watches(&self, path: &str) -> bool {
         let mut patterns = self.keys.watch.iter().flat_map(|patterns| &patterns.0);
@@ -138,11 +145,12 @@ impl Stack {
         placeholders.any(|(_, name)| name.starts_with(PARAMETER_PREFIX))
     }
 
-    pub fn settings(&self, env: &Env, parameters: ParameterLookup) -> Result<Settings> {
+    /// With no `parameters`, a `{param.name}` is an error.
+    pub fn settings(&self, env: &Env, parameters: Option<ParameterLookup>) -> Result<Settings> {
         settings::resolve(&self.keys, &Texts::Final(env, parameters))
     }
 
-    pub fn address(&self, env: &Env, parameters: ParameterLookup) -> Result<Address> {
+    pub fn address(&self, env: &Env, parameters: Option<ParameterLookup>) -> Result<Address> {
         settings::address(&self.keys, &Texts::Final(env, parameters))
     }
 

@@ -4,16 +4,17 @@ use std::collections::HashMap;
 
 use tokio::sync::OnceCell;
 
-use super::{Finding, Level, Patient};
+use super::{Finding, Level, PlacedStack};
 use crate::{
     azure::Arm,
+    config::Stack,
     plan::Live,
     stack::{Address, Scope},
     wording::{counted, nearest, quoted},
 };
 
 /// The live stacks of each subscription or management group, listed when first needed.
-pub struct Neighbours<'a> {
+pub struct LiveNames<'a> {
     arm: &'a Arm,
     lists: HashMap<String, OnceCell<Vec<Address>>>,
     /// The ids that the config has a stack for already.
@@ -24,11 +25,12 @@ fn home(scope: &Scope) -> String {
     scope.subscription().map_or_else(|| scope.id(), str::to_owned).to_lowercase()
 }
 
-impl<'a> Neighbours<'a> {
-    pub fn new(arm: &'a Arm, patients: &[Patient]) -> Self {
-        let addresses = || patients.iter().map(|patient| &patient.settings.address);
+impl<'a> LiveNames<'a> {
+    pub fn new(arm: &'a Arm, placed_stacks: &[PlacedStack], configured: &[Stack]) -> Self {
+        let addresses = || placed_stacks.iter().map(|placed| &placed.settings.address);
         let lists = addresses().map(|address| (home(&address.scope), OnceCell::new())).collect();
-        Self { arm, lists, claimed: addresses().map(Address::id).collect() }
+        let claimed = addresses().map(Address::id).chain(configured.iter().filter_map(|stack| stack.identity.clone()));
+        Self { arm, lists, claimed: claimed.collect() }
     }
 
     /// Only a hint, so what can't be listed is passed over.
@@ -45,15 +47,25 @@ impl<'a> Neighbours<'a> {
         // Of two with one name the last wins, so those in the same scope come last.
         let mut free: Vec<&Address> = around.iter().chain(beside.iter().map(|stack| &stack.address)).collect();
         free.retain(|address| !self.claimed.iter().any(|id| id.eq_ignore_ascii_case(&address.id())));
+        free.retain(|address| is_alike(&wanted.name, &address.name));
         let name = nearest(&wanted.name, free.iter().map(|address| address.name.as_str()))?;
         free.into_iter().rfind(|address| address.name == name).cloned()
     }
 }
 
-pub async fn check(arm: &Arm, neighbours: &Neighbours<'_>, patient: &Patient<'_>) -> Finding {
-    let (address, key) = (&patient.settings.address, quoted(&patient.stack.key));
+/// They share a word, or differ by a slip of the fingers.
+fn is_alike(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(str::to_lowercase);
+    let is_separator = |c: char| !c.is_alphanumeric();
+    let shares_a_word =
+        one.split(is_separator).any(|word| !word.is_empty() && other.split(is_separator).any(|own| own == word));
+    shares_a_word || strsim::jaro_winkler(&one, &other) >= 0.8
+}
+
+pub async fn check(arm: &Arm, live_names: &LiveNames<'_>, placed: &PlacedStack<'_>) -> Finding {
+    let (address, key) = (&placed.settings.address, quoted(&placed.stack.key));
     let problem = match arm.live_stack(address).await {
-        Ok(Live::Found(live)) if live.unmanage.is_some() && live.unmanage != patient.settings.unmanage() => {
+        Ok(Live::Found(live)) if live.unmanage.is_some() && live.unmanage != placed.settings.unmanage() => {
             let problem =
                 format!("{key} exists, and was last deployed with another action-on-unmanage than the config's");
             let fix = "Give the config the value that your deploy uses, or the preview will differ from the deploy.";
@@ -69,7 +81,7 @@ pub async fn check(arm: &Arm, neighbours: &Neighbours<'_>, patient: &Patient<'_>
             return Finding::new(Level::Failed, error.context(format!("{key} can't be read")), fix);
         }
     };
-    let hint = neighbours.nearest(address).await.map(|near| match near.scope == address.scope {
+    let hint = live_names.nearest(address).await.map(|near| match near.scope == address.scope {
         true => format!("Did you mean {}? ", quoted(near.name)),
         false => format!("Did you mean {} in {}? ", quoted(&near.name), quoted(near.scope.id())),
     });

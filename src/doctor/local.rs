@@ -1,18 +1,14 @@
-//! The checks that need no Azure: the config, the compiler and each stack's files.
+//! The checks of the config and of the compiler.
 
 use std::path::Path;
 
-use anyhow::anyhow;
-use futures::future::join_all;
-
-use super::{Doctor, Finding, Level, Patient};
+use super::{Doctor, Finding, Level};
 use crate::{
-    bicep::Graph,
-    compile::{BicepCli, Compiler},
+    compile::BicepCli,
     config::Stack,
     repo_path::is_bicep,
-    run::{self, Project},
-    wording::{DOCS, counted, listed, quoted},
+    run::Project,
+    wording::{DOCS, counted, quoted},
 };
 
 pub fn config(project: &Result<(&Project, Vec<&Stack>), &anyhow::Error>) -> Vec<Finding> {
@@ -41,7 +37,7 @@ pub fn config(project: &Result<(&Project, Vec<&Stack>), &anyhow::Error>) -> Vec<
     findings
 }
 
-fn needs_bicep(stack: &Stack) -> bool {
+pub fn needs_bicep(stack: &Stack) -> bool {
     stack.entry_files.iter().any(|file| is_bicep(file))
 }
 
@@ -59,74 +55,4 @@ impl Doctor<'_> {
             }
         }
     }
-
-    /// A stack that doesn't compile is still looked up in Azure, if its name is known without.
-    pub(super) async fn compile<'a>(
-        &self,
-        project: &Project,
-        stacks: &[&'a Stack],
-        has_bicep: bool,
-    ) -> (Vec<Patient<'a>>, Vec<Finding>) {
-        let (session, root) = (self.session, &project.checkout.root);
-        session.learn_secrets(project.config.stacks.iter().flat_map(|stack| stack.declared_secrets(&session.env)));
-        let (compiler, mut graph) = (Compiler::new(self.bicep, root, &session.env, self.timeout), Graph::new(root));
-        let inputs: Vec<_> = stacks.iter().map(|stack| graph.inputs(&stack.entry_files)).collect();
-        session.console.progress(&format!("Compiling {}", counted(stacks.len(), "stack")));
-        let attempts =
-            join_all(stacks.iter().zip(&inputs).map(async |(stack, inputs)| match has_bicep || !needs_bicep(stack) {
-                true => Some(run::prepare(session, &compiler, stack, inputs).await),
-                false => None,
-            }))
-            .await;
-        session.learn_secrets(attempts.iter().flatten().flatten().flat_map(|ready| ready.compiled.secrets.clone()));
-
-        let (mut patients, mut findings) = (Vec::<Patient>::new(), Vec::new());
-        let mut failures = Vec::<(String, Vec<&String>)>::new();
-        for (&stack, attempt) in stacks.iter().zip(attempts) {
-            if let Some(Ok(ready)) = attempt {
-                findings.extend((!ready.unset_variables.is_empty()).then(|| {
-                    let problem = format!(
-                        "{} reads {}, which this run has not set",
-                        quoted(&stack.key),
-                        listed(&ready.unset_variables)
-                    );
-                    Finding::new(
-                        Level::Warning,
-                        problem,
-                        "Set what the deploy sets, in the job or under the stack's `env`.",
-                    )
-                }));
-                patients.push(Patient { stack, settings: ready.settings, compiled: Some(ready.compiled) });
-                continue;
-            }
-            if let Some(Err(failure)) = attempt {
-                let cause = session.redactor().with(failure.possible_secrets).text(&failure.cause).into_inner();
-                match failures.iter_mut().find(|(known, _)| *known == cause) {
-                    Some((_, keys)) => keys.push(&stack.key),
-                    None => failures.push((cause, vec![&stack.key])),
-                }
-            }
-            let settings = stack.settings(&session.env, &|_| Err(anyhow!("it is not compiled")));
-            patients.extend(settings.ok().map(|settings| Patient { stack, settings, compiled: None }));
-        }
-        let ready = patients.iter().filter(|patient| patient.compiled.is_some()).count();
-        findings.splice(..0, (ready > 0).then(|| Finding::ok(format!("{} ready to preview", counted(ready, "stack")))));
-        findings.extend(failures.into_iter().map(|(cause, keys)| {
-            let fix =
-                "Correct the file, key or variable that is named. --stack and --environment check only some stacks.";
-            Finding::new(Level::Failed, format!("{}: {cause}", listed(keys)), fix)
-        }));
-        findings.extend(twins(&patients));
-        (patients, findings)
-    }
-}
-
-fn twins(patients: &[Patient]) -> Vec<Finding> {
-    let mut owners = std::collections::HashMap::new();
-    let twin = |patient: &Patient| {
-        let earlier = owners.insert(patient.settings.address.id().to_lowercase(), patient.stack.key.clone())?;
-        let problem = format!("{} have the same scope and name", listed([&earlier, &patient.stack.key]));
-        Some(Finding::new(Level::Failed, problem, "Rename or remove one, or each will delete the other's resources."))
-    };
-    patients.iter().filter_map(twin).collect()
 }

@@ -4,6 +4,7 @@ mod existence;
 mod local;
 mod permissions;
 mod quotas;
+mod templates;
 
 use std::{collections::BTreeMap, fmt::Display, path::Path, time::Duration};
 
@@ -54,7 +55,7 @@ impl Finding {
 }
 
 /// A stack whose place in Azure is known.
-struct Patient<'a> {
+struct PlacedStack<'a> {
     stack: &'a Stack,
     settings: Settings,
     compiled: Option<Compiled>,
@@ -78,10 +79,11 @@ impl Doctor<'_> {
         let stacks = project.as_ref().map_or(&[][..], |(_, stacks)| stacks);
         let (bicep, has_bicep) = self.bicep(stacks).await;
         section("Bicep", vec![bicep])?;
-        let mut patients = Vec::new();
+        let configured = project.as_ref().map_or(&[][..], |(project, _)| &project.config.stacks);
+        let mut placed_stacks = Vec::new();
         if let Ok((project, stacks)) = &project {
             let findings;
-            (patients, findings) = self.compile(project, stacks, has_bicep).await;
+            (placed_stacks, findings) = self.templates(project, stacks, has_bicep).await;
             section("Templates", findings)?;
         }
 
@@ -92,12 +94,12 @@ impl Doctor<'_> {
             }
             Ok((arm, method)) => {
                 section("Sign-in", vec![Finding::ok(format!("got a token from {method}"))])?;
-                let mut scopes = BTreeMap::<String, Vec<&Patient>>::new();
-                for patient in &patients {
-                    scopes.entry(patient.settings.address.scope.id().to_lowercase()).or_default().push(patient);
+                let mut scopes = BTreeMap::<String, Vec<&PlacedStack>>::new();
+                for placed in &placed_stacks {
+                    scopes.entry(placed.settings.address.scope.id().to_lowercase()).or_default().push(placed);
                 }
-                let neighbours = existence::Neighbours::new(arm, &patients);
-                for findings in join_all(scopes.values().map(|here| self.in_azure(arm, &neighbours, here))).await {
+                let live_names = existence::LiveNames::new(arm, &placed_stacks, configured);
+                for findings in join_all(scopes.values().map(|here| self.in_azure(arm, &live_names, here))).await {
                     section(&findings.0, findings.1)?;
                 }
             }
@@ -114,7 +116,7 @@ impl Doctor<'_> {
 
     async fn sign_in(&self) -> Result<(&Arm, &'static str)> {
         let arm = self.session.arm()?;
-        run::within(self.timeout, self.timeout, arm.sign_in.token()).await?;
+        run::within(self.timeout, arm.sign_in.token()).await?;
         Ok((arm, arm.sign_in.describe()?))
     }
 
@@ -122,13 +124,13 @@ impl Doctor<'_> {
     async fn in_azure(
         &self,
         arm: &Arm,
-        neighbours: &existence::Neighbours<'_>,
-        here: &[&Patient<'_>],
+        live_names: &existence::LiveNames<'_>,
+        here: &[&PlacedStack<'_>],
     ) -> (String, Vec<Finding>) {
         let scope = &here[0].settings.address.scope;
         let checks = async {
-            let stacks: Vec<_> = here.iter().filter(|patient| patient.settings.address.kind == Kind::Stack).collect();
-            let mut findings = join_all(stacks.iter().map(|patient| existence::check(arm, neighbours, patient))).await;
+            let stacks: Vec<_> = here.iter().filter(|placed| placed.settings.address.kind == Kind::Stack).collect();
+            let mut findings = join_all(stacks.iter().map(|placed| existence::check(arm, live_names, placed))).await;
             match arm.permissions(scope).await {
                 Ok(granted) => findings.extend(permissions::check(&granted, here)),
                 Err(error) if ArmError::is_missing_group(&error) && !stacks.is_empty() => return Ok(findings),
@@ -139,7 +141,7 @@ impl Doctor<'_> {
             }
             Ok(findings)
         };
-        let findings = run::within(self.timeout, self.timeout, checks).await;
+        let findings = run::within(self.timeout, checks).await;
         let title = if scope.id().is_empty() { "The tenant".to_owned() } else { quoted(scope.id()) };
         (title, findings.unwrap_or_else(|error| vec![Finding::unchecked("this scope", error)]))
     }

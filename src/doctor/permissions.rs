@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Finding, Level, Patient};
+use super::{Finding, Level, PlacedStack};
 use crate::{
     azure::Permissions,
     json,
@@ -18,9 +18,9 @@ const PREFLIGHT_READ: &str = "Azure reads each resource to compare it";
 /// An action, how bad its lack is, and what it is for.
 type Need = (String, Level, &'static str);
 
-pub fn check(granted: &Permissions, patients: &[&Patient]) -> Vec<Finding> {
+pub fn check(granted: &Permissions, placed_stacks: &[&PlacedStack]) -> Vec<Finding> {
     let mut actions = BTreeMap::new();
-    for (action, level, purpose) in patients.iter().flat_map(|patient| needs(patient)) {
+    for (action, level, purpose) in placed_stacks.iter().flat_map(|placed| needs(placed)) {
         let known = actions.entry(action).or_insert((level, purpose));
         known.0 = known.0.max(level);
     }
@@ -45,11 +45,11 @@ pub fn check(granted: &Permissions, patients: &[&Patient]) -> Vec<Finding> {
     lacking.into_iter().rev().map(finding).collect()
 }
 
-fn needs(patient: &Patient) -> Vec<Need> {
+fn needs(placed: &PlacedStack) -> Vec<Need> {
     use Level::{Failed, Warning};
     let mut needs = Vec::new();
     let mut need = |action: &str, level, purpose| needs.push((action.to_owned(), level, purpose));
-    match &patient.settings.lifecycle {
+    match &placed.settings.lifecycle {
         Lifecycle::Deployment(_) => {
             need("Microsoft.Resources/deployments/whatIf/action", Failed, "it runs a classic what-if")
         }
@@ -75,11 +75,11 @@ fn needs(patient: &Patient) -> Vec<Need> {
     }
     need("Microsoft.Authorization/locks/read", Warning, "without it a lock on a deleted resource goes unseen");
 
-    let Some(compiled) = &patient.compiled else { return needs };
-    let checks_write = matches!(patient.settings.validation_level, None | Some(ValidationLevel::Provider));
+    let Some(compiled) = &placed.compiled else { return needs };
+    let checks_write = matches!(placed.settings.validation_level, None | Some(ValidationLevel::Provider));
     for (resource_type, is_surely_here) in compiled.resource_types() {
         // A role on another scope, which is not looked at, may cover the rest.
-        let level = if is_surely_here && patient.settings.deployment_scope.is_none() { Failed } else { Warning };
+        let level = if is_surely_here && placed.settings.deployment_scope.is_none() { Failed } else { Warning };
         let resource_type = match resource_type.eq_ignore_ascii_case("Microsoft.Resources/resourceGroups") {
             true => "Microsoft.Resources/subscriptions/resourceGroups",
             false => &resource_type,

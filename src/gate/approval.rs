@@ -40,6 +40,10 @@ impl BlockedSet {
         self.0.is_empty()
     }
 
+    pub fn overlaps(&self, other: &Self) -> bool {
+        !self.0.is_disjoint(&other.0)
+    }
+
     /// As `CODE=ITEMS`.
     pub fn encode(&self) -> String {
         format!("{}={}", self.code(), BASE64_STANDARD_NO_PAD.encode(self.bytes()))
@@ -73,8 +77,9 @@ pub enum ApprovalSource {
     Own,
     /// Given on a pull request in the merge queue, whose deletes add up with those of the others.
     Queued(u64),
-    /// Given on a merged pull request. It holds for a stack until that is next deployed.
-    Merged(u64, Timestamp),
+    /// Given on a merged pull request. It holds for a stack until that is next deployed, or while it `is_recent` if
+    /// the last deploy is not known.
+    Merged { number: u64, time: Timestamp, is_recent: bool },
 }
 
 /// The codes that a comment approves: the command on a line of its own, in plain text at the top level.
@@ -101,6 +106,11 @@ pub fn codes_in(comment: &str) -> Vec<String> {
         }
     }
     codes
+}
+
+/// Whether a comment has the command outside a quote, in whatever form.
+pub fn is_attempted_in(comment: &str) -> bool {
+    comment.lines().any(|line| line.contains(COMMAND) && !line.starts_with('>'))
 }
 
 fn stands_alone(comment: &str, place: std::ops::Range<usize>) -> bool {

@@ -11,6 +11,8 @@ pub struct Finding {
     pub summary: String,
     /// What will happen, and what to do about it.
     pub message: String,
+    /// The message for a reader who has just seen the table of losses.
+    pub brief: String,
     /// What an approval would be bound to, each with the key of its stack.
     pub items: Vec<(String, Item)>,
     pub approved: bool,
@@ -19,6 +21,17 @@ pub struct Finding {
 impl Finding {
     pub fn blocks(&self) -> bool {
         self.level == Level::Block && !self.approved
+    }
+}
+
+pub struct Message {
+    pub whole: String,
+    pub brief: String,
+}
+
+impl From<String> for Message {
+    fn from(whole: String) -> Self {
+        Self { brief: whole.clone(), whole }
     }
 }
 
@@ -35,7 +48,13 @@ impl<'a> Findings<'a> {
     }
 
     /// Adds a finding about `subjects`, unless there are none.
-    pub fn add(&mut self, rule: Rule, subjects: impl IntoIterator<Item = String>, summary: String, message: String) {
+    pub fn add(
+        &mut self,
+        rule: Rule,
+        subjects: impl IntoIterator<Item = String>,
+        summary: String,
+        message: impl Into<Message>,
+    ) {
         self.add_at_most(Level::Block, rule, subjects, summary, message);
     }
 
@@ -45,14 +64,14 @@ impl<'a> Findings<'a> {
         rule: Rule,
         subjects: impl IntoIterator<Item = String>,
         summary: String,
-        message: String,
+        message: impl Into<Message>,
     ) {
         let stack = self.stack;
-        self.push(cap, rule, subjects.into_iter().map(|subject| (stack, subject)), summary, message);
+        self.push(cap, rule, subjects.into_iter().map(|subject| (stack, subject)), summary, message.into());
     }
 
     pub fn add_across_stacks(&mut self, rule: Rule, subjects: Vec<(&str, String)>, summary: String, message: String) {
-        self.push(Level::Block, rule, subjects.into_iter(), summary, message);
+        self.push(Level::Block, rule, subjects.into_iter(), summary, message.into());
     }
 
     /// Worst first.
@@ -67,13 +86,13 @@ impl<'a> Findings<'a> {
         rule: Rule,
         subjects: impl Iterator<Item = (&'s str, String)>,
         summary: String,
-        message: String,
+        Message { whole: message, brief }: Message,
     ) {
         let level = self.policy.level(rule).min(cap);
         let items: Vec<_> =
             subjects.map(|(stack, subject)| (stack.to_owned(), Item::new(stack, rule, &subject))).collect();
         if level != Level::Off && !items.is_empty() {
-            self.found.push(Finding { rule, level, summary, message, items, approved: false });
+            self.found.push(Finding { rule, level, summary, message, brief, items, approved: false });
         }
     }
 }

@@ -7,7 +7,7 @@ mod inline;
 mod losses;
 mod rules;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
 
@@ -33,16 +33,6 @@ choice! {
     Verdict { Pass = "pass", Blocked = "blocked", Incomplete = "incomplete", }
 }
 
-impl Verdict {
-    pub fn exit_code(self) -> u8 {
-        match self {
-            Self::Pass => 0,
-            Self::Blocked => 1,
-            Self::Incomplete => 3,
-        }
-    }
-}
-
 /// One selected stack.
 pub struct Case<'a> {
     pub key: &'a str,
@@ -57,7 +47,12 @@ pub struct Case<'a> {
     pub loses_sight_of_deletes: bool,
 }
 
-impl Case<'_> {
+impl<'a> Case<'a> {
+    /// A result that is judged with no config or change behind it.
+    pub fn on_its_own(key: &'a str, outcome: &'a Outcome, policy: &'a Policy) -> Self {
+        Self { key, outcome, policy, settings: None, is_new: false, base_unmanage: None, loses_sight_of_deletes: false }
+    }
+
     pub fn stack_id(&self) -> Option<String> {
         let previewed = self.outcome.evidence().and_then(|evidence| evidence.plan.stack_id.clone());
         previewed.or_else(|| Some(self.settings?.address.id()))
@@ -204,12 +199,14 @@ impl Judgement {
     fn covered_together(&self, approvals: &[Approval]) -> Option<Vec<Approval>> {
         let last_deployed: HashMap<&String, Timestamp> =
             self.stacks.iter().filter_map(|stack| Some((&stack.key, stack.last_deployed?))).collect();
-        let mut used = std::collections::BTreeSet::new();
+        let mut used = BTreeSet::new();
         for (key, item) in self.blocked_items() {
             let holds = |approval: &Approval| match approval.source {
                 ApprovalSource::Own => false,
                 ApprovalSource::Queued(_) => true,
-                ApprovalSource::Merged(_, merged) => last_deployed.get(key).is_none_or(|deployed| merged > *deployed),
+                ApprovalSource::Merged { time, is_recent, .. } => {
+                    last_deployed.get(key).map_or(is_recent, |deployed| time > *deployed)
+                }
             };
             used.insert(approvals.iter().position(|approval| holds(approval) && approval.set.0.contains(item))?);
         }

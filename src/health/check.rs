@@ -5,7 +5,13 @@ use http::{HeaderName, HeaderValue, StatusCode};
 use url::Url;
 
 use super::{node::Node, pattern::Pattern, status};
-use crate::{choice::choice, escape::percent_encoded, http::secure_address, redact::sounds_secret, wording::quoted};
+use crate::{
+    choice::choice,
+    escape::percent_encoded,
+    http::secure_address,
+    redact::{is_small_number, sounds_secret},
+    wording::quoted,
+};
 
 choice!(Method { Get = "GET", Post = "POST", });
 choice!(Quantifier { All = "All", Any = "Any", });
@@ -60,6 +66,10 @@ impl Check {
         without_query(&self.url)
     }
 
+    pub fn query_values(&self) -> impl Iterator<Item = String> {
+        self.url.query_pairs().map(|(_, value)| value.into_owned())
+    }
+
     /// Refuses to send the run's Azure token anywhere but to ARM and to `hosts`, which may name a port.
     pub fn confine_token(&self, arm: &Url, hosts: &[String]) -> Result<()> {
         let host = self.url.host_str().unwrap_or_default();
@@ -81,8 +91,8 @@ impl Check {
         let raw_pairs = self.url.query().unwrap_or_default().split('&').filter(|pair| !pair.is_empty());
         for (raw, (name, value)) in raw_pairs.zip(self.url.query_pairs()) {
             if sounds_secret(&name) || ["code", "sig"].contains(&name.to_lowercase().as_str()) {
-                node.keep_secret(&value);
-                node.keep_secret(raw.split_once('=').unwrap_or_default().1);
+                let spellings = [&value, raw.split_once('=').unwrap_or_default().1];
+                spellings.into_iter().filter(|key| !is_small_number(key)).for_each(|key| node.keep_secret(key));
                 self.credential = Credential::InQuery;
             }
         }

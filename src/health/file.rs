@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{
     Check, Step, Watch,
-    node::{Node, Source},
+    node::{Node, Notes, Source},
 };
 use crate::{choice::choice, env::Env, input, json, wording::quoted};
 
@@ -15,11 +15,13 @@ const STEP_RESOURCE: &str = "Microsoft.DeploymentManager/steps";
 /// Of one step. Each is a connection of its own, all at once.
 const MOST_CHECKS: usize = 100;
 
+const CHECK_ATTRIBUTES: &[&str] = &["waitDuration", "maxElasticDuration", "healthyStateDuration", "healthChecks"];
+
 choice!(StepType { Wait = "Wait", HealthCheck = "HealthCheck", });
 choice!(CheckType { Rest = "REST", });
 
-/// Adds the file's secrets to `secrets` even when it is refused, so that the refusal can be redacted.
-pub fn read(path: &Path, env: &Env, secrets: &RefCell<Vec<String>>) -> Result<Vec<Step>> {
+/// Adds the file's secrets to `notes` even when it is refused, so that the refusal can be redacted.
+pub fn read(path: &Path, env: &Env, notes: &RefCell<Notes>) -> Result<Vec<Step>> {
     // A line break inside a pattern must mean the same in a Windows checkout.
     let text = input::read_text(path, input::SOURCE_LIMIT)?.replace("\r\n", "\n");
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
@@ -28,11 +30,11 @@ pub fn read(path: &Path, env: &Env, secrets: &RefCell<Vec<String>>) -> Result<Ve
         Some("bicep") => bail!("{} is Bicep; run `bicep build` on it, and give the JSON", path.display()),
         _ => input::parse_yaml(&text),
     };
-    document.and_then(|document| steps(&document, env, secrets)).with_context(|| path.display().to_string())
+    document.and_then(|document| steps(&document, env, notes)).with_context(|| path.display().to_string())
 }
 
-pub(super) fn steps(document: &Value, env: &Env, secrets: &RefCell<Vec<String>>) -> Result<Vec<Step>> {
-    let source = Source { env, is_template: json::member(document, "resources").is_some(), secrets };
+pub(super) fn steps(document: &Value, env: &Env, notes: &RefCell<Notes>) -> Result<Vec<Step>> {
+    let source = Source { env, is_template: json::member(document, "resources").is_some(), notes };
     let root = Node::root(document, &source);
     let nodes = match document {
         _ if source.is_template => step_resources(&root)?,
@@ -81,6 +83,10 @@ fn step_resources<'a>(template: &Node<'a>) -> Result<Vec<Node<'a>>> {
             None if resource.get("properties").is_some_and(|properties| properties.get("stepType").is_some()) => {
                 bail!("{} has a `stepType`, so its `type` must be `{STEP_RESOURCE}`", resource.place())
             }
+            None if resource.get("properties").is_some_and(|properties| properties.get("templateLink").is_some()) => {
+                resource.warn(format!("{} links to a template, and no step in that is run", resource.place()));
+                Vec::new()
+            }
             None => Vec::new(),
         };
         if !found.is_empty() && is_deployed(&resource)? {
@@ -104,6 +110,11 @@ fn is_deployed(resource: &Node) -> Result<bool> {
 
 fn step(name: String, step: &Node) -> Result<Step> {
     let properties = step.get("properties").unwrap_or_else(|| step.clone());
+    // A resource may have any key beside `properties`, but one of ours there has slipped out, and would not count.
+    let mut slipped = ["stepType", "attributes", "duration"].iter().chain(CHECK_ATTRIBUTES);
+    if let Some(slipped) = step.get("properties").and_then(|_| slipped.find_map(|key| step.get(key))) {
+        bail!("{} stands beside `properties`, where it has no effect; indent it into its place", slipped.place());
+    }
     properties.allow_only(&["name", "stepType", "attributes"])?;
     let kind = properties.require("stepType")?.parse()?;
     let attributes = properties.require("attributes")?;
@@ -117,14 +128,7 @@ fn step(name: String, step: &Node) -> Result<Step> {
 }
 
 fn health_check(name: String, attributes: &Node) -> Result<Step> {
-    attributes.allow_only(&[
-        "type",
-        "waitDuration",
-        "maxElasticDuration",
-        "healthyStateDuration",
-        "healthChecks",
-        "properties",
-    ])?;
+    attributes.allow_only(&[&["type"], CHECK_ATTRIBUTES, &["properties"]].concat())?;
     attributes.get("type").map(|kind| kind.parse::<CheckType>()).transpose()?;
     let optional = |key| attributes.get(key).map_or(Ok(Duration::ZERO), |node| node.duration());
     let watch = Watch {

@@ -1,7 +1,9 @@
 //! Wait and health-check steps, in the format of Azure Deployment Manager.
 
 mod check;
+mod command;
 mod file;
+mod network;
 mod node;
 mod pattern;
 mod phases;
@@ -14,11 +16,10 @@ mod tests;
 
 use std::time::Duration;
 
-pub use self::{
+pub use self::command::{HealthOptions, check_health};
+use self::{
     check::{Check, Credential},
-    file::read,
-    phases::{Surroundings, run},
-    probe::{Fault, probe},
+    probe::Fault,
     summary::Summary,
 };
 

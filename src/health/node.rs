@@ -23,8 +23,14 @@ static FUNCTION_CALL: LazyLock<Regex> =
 pub struct Source<'a> {
     pub env: &'a Env,
     pub is_template: bool,
-    /// The secrets met so far.
-    pub secrets: &'a RefCell<Vec<String>>,
+    pub notes: &'a RefCell<Notes>,
+}
+
+/// What was met so far besides the steps.
+#[derive(Default)]
+pub struct Notes {
+    pub secrets: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -108,7 +114,11 @@ impl<'a> Node<'a> {
     }
 
     pub fn keep_secret(&self, secret: &str) {
-        self.source.secrets.borrow_mut().push(secret.to_owned());
+        self.source.notes.borrow_mut().secrets.push(secret.to_owned());
+    }
+
+    pub fn warn(&self, warning: String) {
+        self.source.notes.borrow_mut().warnings.push(warning);
     }
 
     pub fn name(&self) -> Result<String> {
@@ -150,8 +160,8 @@ impl<'a> Node<'a> {
     }
 
     fn expanded(&self, text: &str) -> Result<String> {
-        let names = text.split("${").skip(1).filter_map(|rest| rest.split(['}', ':']).next());
-        let secrets = names.filter(|name| sounds_secret(name)).filter_map(|name| self.source.env.get(name));
+        let secrets =
+            variables::names(text).filter(|name| sounds_secret(name)).filter_map(|name| self.source.env.get(name));
         secrets.for_each(|secret| self.keep_secret(secret));
         variables::expand(text, self.source.env).with_context(|| self.place())
     }

@@ -51,6 +51,8 @@ impl Pattern {
 /// Respells what the two syntaxes read differently.
 fn translated(pattern: &str) -> Result<String> {
     let (mut out, mut rest) = (String::new(), pattern);
+    // For the pattern and each open group, whether the option `x` is on.
+    let mut has_comments = vec![false];
     loop {
         if let Some((start, name)) = UNSUPPORTED.iter().find(|(start, _)| rest.starts_with(start)) {
             bail!("has {name}, `{start}`, which is not supported; match what a healthy reply does say");
@@ -63,7 +65,12 @@ fn translated(pattern: &str) -> Result<String> {
             }
             '\\' => out += &escape(&mut rest),
             '[' => out += &class(&mut rest)?,
-            '(' => out += &group(&mut rest)?,
+            '(' => out += &group(&mut rest, &mut has_comments)?,
+            ')' => {
+                has_comments.truncate((has_comments.len() - 1).max(1));
+                out.push(c)
+            }
+            '#' if has_comments.ends_with(&[true]) => rest = rest.split_once('\n').map_or("", |(_, after)| after),
             '$' => out += END,
             '{' => out += &counted_repeat(&mut rest).unwrap_or(r"\{".to_owned()),
             _ => out.push(c),
@@ -94,12 +101,14 @@ fn counted_repeat(rest: &mut &str) -> Option<String> {
 }
 
 /// After a `(`. Nothing reads captures, so names and the option `n` are dropped.
-fn group(rest: &mut &str) -> Result<String> {
+fn group(rest: &mut &str, has_comments: &mut Vec<bool>) -> Result<String> {
     if skip(rest, "?#") {
         return take_until(rest, ')')
             .map(|_| String::new())
             .ok_or_else(|| anyhow!("has a comment that is never closed"));
     }
+    let outer = has_comments.ends_with(&[true]);
+    has_comments.push(outer);
     for (opener, closer) in [("?<", '>'), ("?'", '\'')] {
         if skip(rest, opener) {
             let name = take_until(rest, closer).ok_or_else(|| anyhow!("has a group name that is never closed"))?;
@@ -114,7 +123,14 @@ fn group(rest: &mut &str) -> Result<String> {
     *rest = after;
     let kept = options.to_lowercase().replace('n', "");
     let kept = kept.trim_end_matches('-');
+    let (on, off) = kept.split_once('-').unwrap_or((kept, ""));
+    // Options with no `:` are for the rest of the group around them.
+    let is_switch = !options.is_empty() && rest.starts_with(')');
+    let inner = (outer || on.contains('x')) && !off.contains('x');
+    let levels = has_comments.len() - if is_switch { 2 } else { 1 };
+    has_comments[levels..].fill(inner);
     let sets_nothing = !options.is_empty() && kept.is_empty() && skip(rest, ")");
+    has_comments.truncate(has_comments.len() - usize::from(sets_nothing));
     Ok(if sets_nothing { String::new() } else { format!("(?{kept}") })
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Serialize, Serializer};
 
 use super::{
-    Step,
+    Check, Step,
     phases::{Failure, Phase, Record},
 };
 use crate::{
@@ -68,8 +68,10 @@ pub struct FailureSummary {
 impl Summary {
     /// `records` are those of the first steps, and `secrets` the file's own, which `redactor` knows.
     pub fn new(steps: &[Step], records: &[Record], redactor: &Redactor, secrets: &[String]) -> Self {
+        let in_queries: Vec<String> = steps.iter().flat_map(Step::checks).flat_map(Check::query_values).collect();
         // However a service escapes a key's punctuation when it echoes it, the letters between stay as they are.
-        let pieces = secrets.iter().flat_map(|secret| secret.split(|c: char| !c.is_ascii_alphanumeric()));
+        let pieces =
+            secrets.iter().chain(&in_queries).flat_map(|secret| secret.split(|c: char| !c.is_ascii_alphanumeric()));
         let for_replies = redactor.with(pieces.filter(|piece| piece.len() >= SHORTEST_PIECE));
         let summarise = |(index, step): (usize, &Step)| {
             let record = records.get(index);

@@ -67,8 +67,8 @@ pub trait Host {
     /// The comments and reviews that mention `text`.
     async fn statements(&self, number: u64, text: &str) -> Result<Vec<Statement>>;
     async fn may_approve(&self, number: u64, person: &Person, policy: &ApprovalPolicy) -> Result<bool>;
-    /// The pull requests merged after `since`, each with its time.
-    async fn merged_since(&self, branch: Option<&str>, since: Timestamp) -> Result<Vec<(u64, Timestamp)>>;
+    async fn default_branch(&self) -> Result<String>;
+    async fn merged_since(&self, branch: &str, since: Timestamp) -> Result<Vec<MergedPull>>;
     /// The pull requests ahead of `number` in the branch's merge queue.
     async fn queued_ahead(&self, _branch: &str, _number: u64) -> Result<Vec<u64>> {
         Ok(Vec::new())
@@ -124,8 +124,36 @@ pub struct Status<'a> {
     pub run_url: Option<&'a str>,
 }
 
+pub struct MergedPull {
+    pub number: u64,
+    pub time: Timestamp,
+    pub author: Option<Person>,
+}
+
+/// A comment or a review.
 pub struct Statement {
     pub body: String,
-    /// `None` when it can't stand for a person's decision: it was edited or withdrawn, or a bot or a deleted account wrote it.
-    pub by: Option<Person>,
+    /// When it was first posted.
+    pub time: Option<Timestamp>,
+    pub by: Result<Person, Flaw>,
+}
+
+/// Why a statement can't stand for a person's decision.
+#[derive(Debug, Clone, Copy)]
+pub enum Flaw {
+    Edited,
+    Withdrawn,
+    NoPerson,
+    OwnToken,
+}
+
+impl Flaw {
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::Edited => "it was edited. Post a new one",
+            Self::Withdrawn => "its review was dismissed, is pending or requests changes. Submit a new one",
+            Self::NoPerson => "a bot, a service or a deleted account wrote it",
+            Self::OwnToken => "its writer owns this run's token, so the pipeline could have written it",
+        }
+    }
 }

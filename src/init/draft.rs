@@ -44,6 +44,8 @@ pub struct Draft {
     pub environment: Option<String>,
     /// The template's `targetScope`, for a draft that no deploy step describes.
     pub target_scope: Option<String>,
+    /// Its path has no telling word.
+    pub is_named_after_repository: bool,
 }
 
 impl Draft {

@@ -1,6 +1,6 @@
 //! Finding the files that look like a stack's entry: parameters files, and templates that nothing else reads.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::{
     Repository,
@@ -11,6 +11,8 @@ use crate::{
     input,
     json::text_member,
     repo_path::{self, folder_of, has_extension, is_bicep},
+    stack::target_scope_of,
+    wording::quoted,
 };
 
 const NO_STACK_FOLDERS: &[&str] = &["module", "modules", "tests", "e2e", "examples", "samples", "fixtures"];
@@ -48,20 +50,22 @@ struct Found<'a> {
     parameters: Vec<&'a str>,
 }
 
-/// Those that no draft in `known` has.
-pub fn drafts(repository: &Repository, known: &[Draft]) -> Vec<Draft> {
+/// Those that no draft in `known` has. What can't be used is added to `remarks`.
+pub fn drafts(repository: &Repository, known: &[Draft], remarks: &mut BTreeSet<String>) -> Vec<Draft> {
     let found = find(repository);
+    let is_aside = |file: &str| {
+        let below = file.strip_prefix(&repository.folder).unwrap_or(file);
+        folder_of(below).split('/').any(|name| NO_STACK_FOLDERS.contains(&name.to_lowercase().as_str()))
+    };
     let mut graph = Graph::new(&repository.checkout.root);
     let mut used: HashSet<String> = HashSet::new();
     used.extend(known.iter().flat_map(|draft| FILE_KEYS.map(|key| draft.text(key))).flatten().map(str::to_owned));
-    for file in found.templates.keys().chain(&found.parameters) {
+    // A test or an example reads the very template that is deployed.
+    let all = found.templates.keys().chain(&found.parameters).copied();
+    for file in Vec::from_iter(all.filter(|file| !is_aside(file) || used.contains(*file))) {
         used.extend(graph.inputs(&[file.to_string()]).files.into_iter().filter(|read| read != file));
     }
-    let is_free = |file: &&str| {
-        let below = file.strip_prefix(&repository.folder).unwrap_or(file);
-        let is_aside = folder_of(below).split('/').any(|name| NO_STACK_FOLDERS.contains(&name.to_lowercase().as_str()));
-        repository.is_below_config(file) && !is_aside && !used.contains(*file)
-    };
+    let is_free = |file: &&str| repository.is_below_config(file) && !is_aside(file) && !used.contains(*file);
 
     let (mut drafts, mut paired) = (Vec::new(), HashSet::new());
     for file in found.parameters.iter().copied().filter(is_free) {
@@ -69,7 +73,10 @@ pub fn drafts(repository: &Repository, known: &[Draft]) -> Vec<Draft> {
         let template = if has_extension(file, &["bicepparam"]) {
             bicep::using_target(&repository.checkout.root, file)
         } else {
-            let Some(template) = nearest_template(file, &found) else { continue };
+            let Some(template) = nearest_template(file, &found) else {
+                remarks.insert(format!("{} is left out, as no template is near it or has its name", quoted(file)));
+                continue;
+            };
             draft.guess("template-file", template, "the template nearest to the parameters file");
             paired.insert(template);
             Some(template.to_owned())
@@ -110,9 +117,7 @@ fn find(repository: &Repository) -> Found<'_> {
             let is_compiled = repository.files.binary_search(&format!("{}.bicepparam", stem(file))).is_ok();
             found.parameters.extend((!is_compiled).then_some(file.as_str()));
         } else if schema.contains("deploymenttemplate") && !bicep_stems.contains(stem(file)) {
-            let scopes = ["subscription", "managementGroup", "tenant"];
-            let scope = scopes.into_iter().find(|scope| schema.contains(&format!("/{}", scope.to_lowercase())));
-            found.templates.insert(file, scope.unwrap_or("resourceGroup").to_owned());
+            found.templates.insert(file, target_scope_of(&schema).to_owned());
         }
     }
     found
@@ -123,22 +128,25 @@ fn stem(path: &str) -> &str {
 }
 
 /// In the nearest folder at or above the file that has templates: the one whose name it repeats, or the main or only one.
+/// Failing that, the only one anywhere whose name it repeats.
 fn nearest_template<'a>(parameters: &str, found: &Found<'a>) -> Option<&'a str> {
     let base = |path: &'a str| stem(path).rsplit('/').next().unwrap_or_default();
     let own: Vec<&str> = draft::words(parameters.rsplit('/').next().unwrap_or_default()).collect();
+    let is_repeated = |template: &&&'a str| draft::words(base(template)).all(|word| own.contains(&word));
     let mut folder = parameters;
     while !folder.is_empty() {
         folder = folder_of(folder);
         let here: Vec<&str> =
             found.templates.keys().copied().filter(|template| folder_of(template) == folder).collect();
-        let repeated = here.iter().filter(|template| draft::words(base(template)).all(|word| own.contains(&word)));
+        let repeated = here.iter().filter(is_repeated);
         let main = here.iter().find(|template| ["main", "azuredeploy"].contains(&base(template)));
         let only = here.first().filter(|_| here.len() == 1);
         if let Some(template) = repeated.max_by_key(|template| template.len()).or(main).or(only) {
             return Some(template);
         }
     }
-    None
+    let mut elsewhere = found.templates.keys().filter(is_repeated);
+    elsewhere.next().copied().filter(|_| elsewhere.next().is_none())
 }
 
 /// Names each after the telling words of its path, or after all of them where two would clash.
@@ -146,20 +154,21 @@ fn name(repository: &Repository, drafts: &mut [Draft]) {
     let project = repository.checkout.root.file_name().unwrap_or_default().to_string_lossy();
     let path_of = |draft: &Draft| repo_path::relative_to(&repository.folder, stem(&draft.origin));
     let joined = |words: Vec<&str>| words.join("-").chars().take(LONGEST_NAME).collect::<String>();
-    let short = |draft: &Draft| {
+    let short = |draft: &mut Draft| {
         let path = path_of(draft);
         let environment = draft::environment_in(&path);
         let is_telling =
             |word: &&str| !PLAIN_WORDS.contains(&word.to_lowercase().as_str()) && Some(*word) != environment.as_deref();
         let mut words: Vec<&str> = draft::words(&path).filter(is_telling).collect();
         words.dedup();
+        draft.is_named_after_repository = words.is_empty();
         if words.is_empty() {
             words.extend(draft::words(&project));
         }
         words.extend(environment.as_deref());
         joined(words)
     };
-    let names: Vec<String> = drafts.iter().map(short).collect();
+    let names: Vec<String> = drafts.iter_mut().map(short).collect();
     for (draft, name) in drafts.iter_mut().zip(&names) {
         let clashes = names.iter().filter(|other| other.eq_ignore_ascii_case(name)).count() > 1;
         let name =

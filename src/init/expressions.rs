@@ -1,19 +1,26 @@
 //! A workflow's `${{ … }}`, turned into the config's text and variables.
 
-use std::{cell::RefCell, collections::BTreeSet};
+use std::{collections::BTreeSet, sync::LazyLock};
 
+use regex::Regex;
 use serde_json::{Map, Value};
 
 use super::draft::{literal, words};
-use crate::{
-    input,
-    json::{self, member},
-};
+use crate::{input, json::member};
 
 /// A variable may be defined by itself.
 const DEEPEST_VARIABLE: usize = 4;
-/// GitHub's own limit for a matrix.
-const MOST_JOBS: usize = 256;
+
+/// `secrets['NAME']`, which is `secrets.NAME`.
+static INDEX: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[\s*'([\w-]+)'\s*\]"));
+static LITERAL: LazyLock<Regex> = LazyLock::new(|| pattern("'[^']*'"));
+static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{(\w+)\}"));
+/// A variable that is a whole value and has no quotes, so that the deploy may read it as a number or a boolean.
+static BARE_VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)[:\[,-]\s*\$\{(\w+)\}\s*(?:[,}\]]|$)"));
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
 
 /// What one run of one step can see.
 pub struct Context<'a> {
@@ -23,22 +30,24 @@ pub struct Context<'a> {
     pub env: [&'a Value; 3],
     /// Put before the names of `vars` and `secrets`, whose values may differ by environment.
     pub prefix: String,
-    pub secrets: RefCell<BTreeSet<String>>,
 }
 
+#[derive(Default)]
 pub struct Translation {
     pub text: String,
+    /// The variables in it that stand for secrets.
+    pub secrets: BTreeSet<String>,
     /// What to check about a variable in it.
     pub guess: Option<&'static str>,
 }
 
 impl Context<'_> {
-    pub fn variable(&self, name: &str) -> Option<&Value> {
+    fn variable(&self, name: &str) -> Option<&Value> {
         self.env.iter().find_map(|layer| layer.get(name))
     }
 
     pub fn translate(&self, value: &Value) -> Translation {
-        let mut translation = Translation { text: String::new(), guess: None };
+        let mut translation = Translation::default();
         self.append(&scalar(value), &mut translation, 0);
         translation
     }
@@ -48,7 +57,11 @@ impl Context<'_> {
             rest.split_once("${{").and_then(|(before, inside)| Some((before, inside.split_once("}}")?)))
         {
             to.text += &literal(before);
-            self.append_expression(expression.trim().trim_start_matches("github.event."), to, depth);
+            self.append_expression(
+                INDEX.replace_all(expression, ".$1").trim().trim_start_matches("github.event."),
+                to,
+                depth,
+            );
             rest = after;
         }
         to.text += &literal(rest);
@@ -70,27 +83,36 @@ impl Context<'_> {
             }
             _ => {
                 to.guess = Some("the workflow computes this; set the variable, or write the value");
-                variable_name(name)
+                // A fallback may be a password.
+                let name = LITERAL.replace_all(expression, "");
+                variable_name(name.split_once('.').map_or(&name, |(_, name)| name))
             }
         };
-        if source == "secrets" {
-            self.secrets.borrow_mut().insert(variable.clone());
+        if expression.contains("secrets.") {
+            to.secrets.insert(variable.clone());
         }
         to.text += &format!("${{{variable}}}");
     }
 
-    /// An input that holds a JSON or YAML object. A variable in it ends up inside a string.
-    pub fn translate_object(&self, value: &Value) -> Option<(Value, Option<&'static str>)> {
-        let Translation { text, guess } = self.translate(value);
+    /// A JSON or YAML object's translation, with the object. A variable in it ends up inside a string.
+    pub fn translate_object(&self, value: &Value) -> (Translation, Option<Value>) {
+        let mut translation = self.translate(value);
+        if BARE_VARIABLE.captures_iter(&translation.text).any(|found| !translation.secrets.contains(&found[1])) {
+            translation.guess.get_or_insert("a variable gives text; write the value if it is a number or a boolean");
+        }
         // Braces would end a YAML object, so they are out of the way while it is parsed.
-        let hidden = regex::Regex::new(r"\$\{(\w+)\}").ok()?.replace_all(&text, "$$⟦${1}⟧");
-        let object = input::parse_yaml::<Value>(&hidden).ok().filter(Value::is_object)?;
-        Some((serde_json::from_str(&object.to_string().replace("$⟦", "${").replace('⟧', "}")).ok()?, guess))
+        let hidden = VARIABLE.replace_all(&translation.text, "$$⟦${1}⟧");
+        let object = input::parse_yaml::<Value>(&hidden).ok().filter(Value::is_object);
+        let restored =
+            |object: Value| serde_json::from_str(&object.to_string().replace("$⟦", "${").replace('⟧', "}")).ok();
+        let object = object.and_then(restored);
+        (translation, object)
     }
 }
 
 pub fn variable_name(text: &str) -> String {
-    words(text).filter(|word| word.is_ascii()).collect::<Vec<_>>().join("_").to_uppercase()
+    let name = words(text).filter(|word| word.is_ascii()).collect::<Vec<_>>().join("_").to_uppercase();
+    if name.is_empty() { "VALUE".to_owned() } else { name }
 }
 
 fn scalar(value: &Value) -> String {
@@ -99,47 +121,4 @@ fn scalar(value: &Value) -> String {
         Value::Null => String::new(),
         other => other.to_string(),
     }
-}
-
-/// Each mix of the job's matrix and of the workflow's choice inputs that `step` uses.
-pub fn choices(workflow: &Value, job: &Value, step: &Value) -> Vec<Map<String, Value>> {
-    let matrix = &job["strategy"]["matrix"];
-    let axes =
-        matrix.as_object().into_iter().flatten().filter(|(name, _)| !["include", "exclude"].contains(&name.as_str()));
-    let axes: Vec<(&String, &Vec<Value>)> =
-        axes.filter_map(|(name, values)| Some((name, values.as_array()?))).collect();
-    let rows_of = |key| json::list_member(matrix, key).iter().filter_map(Value::as_object);
-    let mut rows = if axes.is_empty() { Vec::new() } else { product(&axes) };
-    rows.retain(|row| !rows_of("exclude").any(|out| out.iter().all(|(name, value)| row.get(name) == Some(value))));
-    let original = rows.len();
-    for extra in rows_of("include") {
-        let fits = |row: &&mut Map<String, Value>| {
-            axes.iter().all(|(name, _)| extra.get(*name).is_none_or(|value| row[*name] == *value))
-        };
-        if rows[..original].iter_mut().filter(fits).map(|row| row.extend(extra.clone())).count() == 0 {
-            rows.push(extra.clone());
-        }
-    }
-    if rows.is_empty() {
-        rows.push(Map::new());
-    }
-
-    let used = [step, &job["env"], &job["environment"], &workflow["env"]].map(Value::to_string).concat();
-    let inputs = workflow["on"]["workflow_dispatch"]["inputs"].as_object().into_iter().flatten();
-    let inputs = inputs.filter(|(name, _)| used.contains(&format!("inputs.{name}")));
-    let inputs =
-        product(&inputs.filter_map(|(name, input)| Some((name, input["options"].as_array()?))).collect::<Vec<_>>());
-    let mix = |row: &Map<String, Value>, inputs: &Map<String, Value>| {
-        Map::from_iter([("matrix".to_owned(), row.clone().into()), ("inputs".to_owned(), inputs.clone().into())])
-    };
-    rows.iter().flat_map(|row| inputs.iter().map(|inputs| mix(row, inputs))).take(MOST_JOBS).collect()
-}
-
-fn product(axes: &[(&String, &Vec<Value>)]) -> Vec<Map<String, Value>> {
-    axes.iter().fold(vec![Map::new()], |rows, (name, values)| {
-        let with = |row: &Map<String, Value>, value: &Value| {
-            row.clone().into_iter().chain([(name.to_string(), value.clone())]).collect()
-        };
-        rows.iter().flat_map(|row| values.iter().map(|value| with(row, value))).take(MOST_JOBS).collect()
-    })
 }

@@ -17,6 +17,16 @@ use crate::{
 
 const MATCHED: &str = "the live stack that fits this file best";
 
+const LOOSELY_MATCHED: &str = "from a live stack whose name does not fit this file";
+
+/// How well a live stack suits a draft. Less is better.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+struct Distance {
+    /// The names don't agree, and it is merely the only stack left, or the only one for that environment.
+    is_loose: bool,
+    differing_words: usize,
+}
+
 /// Whatever goes wrong here only leaves the guesses standing.
 pub async fn consult(init: &Init<'_>, drafts: &mut [Draft]) {
     let (session, console) = (init.session, &init.session.console);
@@ -52,7 +62,7 @@ pub async fn consult(init: &Init<'_>, drafts: &mut [Draft]) {
             stacks.extend(found);
             failure.map_or(Ok(()), Err)
         };
-        if let Err(error) = run::within(init.timeout, init.timeout, list).await {
+        if let Err(error) = run::within(init.timeout, list).await {
             session.warn(
                 &error.context(format!(
                     "not every stack in {} could be listed, so guesses stand in",
@@ -68,8 +78,12 @@ pub async fn consult(init: &Init<'_>, drafts: &mut [Draft]) {
         drafts.iter_mut().filter(|draft| draft.keys.get("name").is_some_and(|name| name.guess.is_some())).collect();
     let is_only_pair = free.len() == 1 && stacks.len() == 1;
     // Each takes a stack only if each is the other's one best fit, and then leaves the field to the rest.
-    while let Some((draft, stack)) = best_pair(&free, &stacks, is_only_pair) {
-        adopt(free.remove(draft), &stacks.remove(stack), from_variable);
+    while let Some((draft, stack, distance)) = best_pair(&free, &stacks, is_only_pair) {
+        let mut adopted = settings_of(&stacks.remove(stack), from_variable).keys;
+        if distance.is_loose {
+            adopted.values_mut().for_each(|setting| setting.guess = Some(LOOSELY_MATCHED));
+        }
+        free.remove(draft).keys.extend(adopted);
     }
     if !stacks.is_empty() {
         let names = listed(stacks.iter().map(|stack| &stack.address.name));
@@ -90,18 +104,18 @@ fn is_deployed_by(draft: &Draft, stack: &ListedStack) -> bool {
     })
 }
 
-fn best_pair(drafts: &[&mut Draft], stacks: &[ListedStack], is_only_pair: bool) -> Option<(usize, usize)> {
+fn best_pair(drafts: &[&mut Draft], stacks: &[ListedStack], is_only_pair: bool) -> Option<(usize, usize, Distance)> {
     let pairs = (0..drafts.len()).flat_map(|draft| (0..stacks.len()).map(move |stack| (draft, stack)));
     let fits: Vec<_> =
         pairs.filter_map(|(d, s)| Some((d, s, distance(drafts[d], &stacks[s], is_only_pair)?))).collect();
-    let has_no_rival = |(draft, stack, distance): &&(usize, usize, usize)| {
+    let has_no_rival = |(draft, stack, distance): &&(usize, usize, Distance)| {
         fits.iter().filter(|(d, s, other)| (d == draft || s == stack) && other <= distance).count() == 1
     };
-    fits.iter().find(has_no_rival).map(|(draft, stack, _)| (*draft, *stack))
+    fits.iter().find(has_no_rival).copied()
 }
 
-/// How many words the live name has beyond the guessed one. `None` when it can't be the same stack.
-fn distance(draft: &Draft, stack: &ListedStack, is_only_pair: bool) -> Option<usize> {
+/// `None` when it can't be the same stack.
+fn distance(draft: &Draft, stack: &ListedStack, is_only_pair: bool) -> Option<Distance> {
     let aims_at_group = group_of(stack).is_some()
         || stack.deployment_scope.as_ref().is_some_and(|id| id.to_lowercase().contains("/resourcegroups/"));
     let target = if aims_at_group { "resourceGroup" } else { "subscription" };
@@ -110,11 +124,16 @@ fn distance(draft: &Draft, stack: &ListedStack, is_only_pair: bool) -> Option<us
     let around = &name | &words(group_of(stack).unwrap_or_default());
     let in_other_environment =
         draft.environment.is_some() && around.difference(&wanted).any(|word| draft::is_environment(word));
-    let fits = (is_only_pair || wanted.is_subset(&around)) && !in_other_environment;
-    (fits && draft.target_scope.as_deref() == Some(target)).then(|| name.symmetric_difference(&wanted).count())
+    let in_its_environment = draft.environment.as_ref().is_some_and(|own| around.contains(&own.to_lowercase()));
+    let is_loose = !wanted.is_subset(&around);
+    let fits = !is_loose || is_only_pair || (draft.is_named_after_repository && in_its_environment);
+    let differing_words = if is_loose { 0 } else { name.symmetric_difference(&wanted).count() };
+    (fits && !in_other_environment && draft.target_scope.as_deref() == Some(target))
+        .then_some(Distance { is_loose, differing_words })
 }
 
-fn adopt(draft: &mut Draft, stack: &ListedStack, subscription_in_variable: Option<&str>) {
+fn settings_of(stack: &ListedStack, subscription_in_variable: Option<&str>) -> Draft {
+    let mut draft = Draft::default();
     draft.guess("name", literal(&stack.address.name), MATCHED);
     match stack.address.scope.subscription() {
         id if id == subscription_in_variable => draft.set("subscription-id", SUBSCRIPTION_VARIABLE),
@@ -138,7 +157,7 @@ fn adopt(draft: &mut Draft, stack: &ListedStack, subscription_in_variable: Optio
         }
         None => {}
     }
-    let Some(deny) = stack.live.deny_settings.as_ref().filter(|deny| deny.mode != DenyMode::None) else { return };
+    let Some(deny) = stack.live.deny_settings.as_ref().filter(|deny| deny.mode != DenyMode::None) else { return draft };
     draft.set("deny-settings-mode", deny.mode.as_str());
     for (key, items) in [("actions", &deny.excluded_actions), ("principals", &deny.excluded_principals)] {
         if !items.is_empty() {
@@ -151,4 +170,5 @@ fn adopt(draft: &mut Draft, stack: &ListedStack, subscription_in_variable: Optio
     if deny.apply_to_child_scopes {
         draft.set("deny-settings-apply-to-child-scopes", true);
     }
+    draft
 }

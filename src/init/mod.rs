@@ -5,8 +5,11 @@ mod entries;
 mod expressions;
 mod layout;
 mod live;
+mod matrix;
+mod patterns;
 mod snippet;
 mod steps;
+mod yaml;
 
 use std::{collections::HashSet, fs::File, io::Write, path::Path, time::Duration};
 
@@ -39,9 +42,7 @@ struct Repository {
 
 impl Repository {
     fn around(config: &Path) -> Result<Self> {
-        let start = config.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let checkout = Checkout::around(start)?;
-        let folder = checkout.locate(&dunce::canonicalize(start)?)?;
+        let (checkout, folder) = Checkout::around(Some(config))?;
         let mut files = match &checkout.git {
             Some(git) => git.files()?,
             None => files_below(&checkout, ""),
@@ -92,9 +93,9 @@ impl Init<'_> {
             self.session.console.progress(&format!("{kept}; --dry-run prints what would be written."));
             return self.print_snippet(&repository, &path, &config);
         }
-        let (mut drafts, remarks) = steps::drafts(&repository);
+        let (mut drafts, mut remarks) = steps::drafts(&repository);
+        drafts.extend(entries::drafts(&repository, &drafts, &mut remarks));
         remarks.iter().for_each(|remark| self.warn(remark));
-        drafts.extend(entries::drafts(&repository, &drafts));
         if !drafts.is_empty() {
             live::consult(self, &mut drafts).await;
         }
@@ -128,7 +129,7 @@ impl Init<'_> {
 
     fn print_snippet(&self, repository: &Repository, path: &Path, config: &Config) -> Result<()> {
         let console = &self.session.console;
-        let mut unset = snippet::variables_of(config);
+        let mut unset = snippet::variables_of(repository, config);
         unset.retain(|name| self.session.env.get(name).is_none());
         if !unset.is_empty() {
             console.progress(&format!("To run it here, export {}.", listed(unset)));

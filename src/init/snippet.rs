@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::{Repository, layout::yaml, steps::is_workflow};
+use super::{Repository, steps::is_workflow, yaml::yaml};
 use crate::{
+    bicep::{Graph, Variable},
     config::{Config, DEFAULT_NAMES},
+    env::is_variable_name,
     json::strings_in,
     repo_path::has_extension,
     variables,
@@ -18,7 +20,7 @@ const VARIABLE_LINE: &str = "AZURE_SUBSCRIPTION_ID:";
 
 /// What to do with it, and the snippet.
 pub fn for_repository(repository: &Repository, config_name: &str, config: &Config) -> (String, String) {
-    let names = variables_of(config);
+    let names = variables_of(repository, config);
     let mut inputs = Vec::new();
     inputs.extend((!repository.folder.is_empty()).then_some(("directory", repository.folder.as_str())));
     inputs.extend((!DEFAULT_NAMES.contains(&config_name)).then_some(("config", config_name)));
@@ -37,6 +39,9 @@ pub fn for_repository(repository: &Repository, config_name: &str, config: &Confi
         return (instruction, fitted(PIPELINE, &inputs, variables.collect()));
     }
 
+    let after_secrets = workflows.iter().flat_map(|text| text.split("secrets.").skip(1));
+    let secrets: BTreeSet<&str> =
+        after_secrets.filter_map(|rest| rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()).collect();
     // What the deploy keeps as a secret stays one, also under the name that it has for one environment.
     let is_secret = |name: &str| {
         let mut endings = name.match_indices('_').map(|(at, _)| &name[at + 1..]).take(2).chain([name]);
@@ -45,7 +50,7 @@ pub fn for_repository(repository: &Repository, config_name: &str, config: &Confi
             .iter()
             .flat_map(|stack| &stack.keys.secret_env)
             .any(|list| list.0.iter().any(|own| own == name));
-        is_declared || endings.any(|ending| workflows.iter().any(|text| text.contains(&format!("secrets.{ending}"))))
+        is_declared || endings.any(|ending| secrets.contains(ending))
     };
     let variable =
         |name: &String| format!("{name}: ${{{{ {}.{name} }}}}", if is_secret(name) { "secrets" } else { "vars" });
@@ -60,9 +65,14 @@ pub fn for_repository(repository: &Repository, config_name: &str, config: &Confi
     (instruction, snippet)
 }
 
-pub fn variables_of(config: &Config) -> BTreeSet<String> {
-    let mut names = BTreeSet::new();
+/// Those that the config reads, and those that Bicep can't do without. An empty one would replace a default.
+pub fn variables_of(repository: &Repository, config: &Config) -> BTreeSet<String> {
+    let (mut names, mut graph) = (BTreeSet::new(), Graph::new(&repository.checkout.root));
     for stack in &config.stacks {
+        let read = graph.inputs(&stack.entry_files).variables;
+        let is_given = |name: &str| stack.keys.env.as_ref().is_some_and(|env| env.0.contains_key(name));
+        let needed = read.iter().filter(|variable| !variable.has_default).filter_map(Variable::name);
+        names.extend(needed.filter(|name| is_variable_name(name) && !is_given(name)).map(str::to_owned));
         names.extend(strings_in(&stack.written_settings()).into_iter().flat_map(variables::names).map(str::to_owned));
     }
     names

@@ -1,6 +1,6 @@
 //! The stacks that the repository's `azure/bicep-deploy` steps deploy.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::{Context as _, Result, ensure};
 use serde_json::{Map, Value, json};
@@ -8,10 +8,11 @@ use serde_json::{Map, Value, json};
 use super::{
     Repository,
     draft::{self, Draft, FILE_KEYS, Setting},
-    expressions::{self, Context},
+    expressions::{self, Context, Translation},
+    matrix,
 };
 use crate::{
-    bicep::Graph,
+    bicep::{Graph, Variable},
     config::StackKeys,
     input,
     json::list_member,
@@ -22,6 +23,16 @@ use crate::{
 const ACTION: &str = "azure/bicep-deploy@";
 /// A step's value that the config has by default.
 const DEFAULTS: [(&str, &str); 2] = [("type", "deploymentStack"), ("deny-settings-mode", "none")];
+
+/// For an input with no fixed value: the one that hides no loss.
+const CAUTIOUS: [(&str, &str); 6] = [
+    ("action-on-unmanage", "deleteAll"),
+    ("action-on-unmanage-resources", "delete"),
+    ("action-on-unmanage-resourcegroups", "delete"),
+    ("action-on-unmanage-managementgroup", "delete"),
+    ("deny-settings-mode", "none"),
+    ("type", "deploymentStack"),
+];
 
 struct Step<'a> {
     file: &'a str,
@@ -48,7 +59,7 @@ pub fn drafts(repository: &Repository) -> (Vec<Draft>, BTreeSet<String>) {
     }
     let mut steps: Vec<Step> = workflows.iter().flat_map(|(file, workflow)| steps_of(file, workflow)).collect();
     // Where a stack is both validated and deployed, the deploy has the settings that count.
-    steps.sort_by_key(|step| step.step["with"]["operation"] != "create");
+    steps.sort_by_key(|step| !step.deploys());
     let environments: HashSet<String> = steps.iter().filter_map(Step::job_environment).collect();
 
     let (mut drafts, mut graph) = (Vec::<Draft>::new(), Graph::new(&repository.checkout.root));
@@ -58,13 +69,14 @@ pub fn drafts(repository: &Repository) -> (Vec<Draft>, BTreeSet<String>) {
         let mut remark = |text: String| _ = remarks.insert(format!("{}: {text}", quoted(step.file)));
         match step.draft(repository, &context, &mut graph, &mut remark) {
             Ok(draft) => {
-                let previews_only = step.step["with"]["operation"] != "create";
-                let repeats = |known: &Draft| {
-                    let same = |key: &str| known.text(key) == draft.text(key);
-                    let same_files = known.entry_file() == draft.entry_file();
-                    same_files
-                        && (previews_only || (same("name") && same("resource-group-name") && same("subscription-id")))
-                        && (!previews_only || same("resource-group-name"))
+                // Where two deploys differ and are still one stack, loading them tells.
+                let repeats = |known: &Draft| match step.deploys() {
+                    true => known.keys == draft.keys,
+                    false => {
+                        let same = |key: &&str| known.text(key) == draft.text(key);
+                        known.entry_file() == draft.entry_file()
+                            && ["resource-group-name", "management-group-id"].iter().all(same)
+                    }
                 };
                 if draft.entry_file().is_some_and(|file| repository.is_below_config(file))
                     && !drafts.iter().any(repeats)
@@ -84,7 +96,7 @@ fn steps_of<'a>(file: &'a str, workflow: &'a Value) -> Vec<Step<'a>> {
         for step in list_member(job, "steps") {
             let deploys = step["uses"].as_str().is_some_and(|action| action.to_lowercase().starts_with(ACTION));
             if deploys && step["with"]["operation"] != "delete" {
-                let runs = expressions::choices(workflow, job, step).into_iter();
+                let runs = matrix::choices(workflow, job, step).into_iter();
                 found.extend(runs.map(|choices| Step { file, workflow, job, step, choices }));
             }
         }
@@ -95,13 +107,19 @@ fn steps_of<'a>(file: &'a str, workflow: &'a Value) -> Vec<Step<'a>> {
 impl Step<'_> {
     fn context(&self, prefix: String) -> Context<'_> {
         let env = [self.step, self.job, self.workflow].map(|layer| &layer["env"]);
-        Context { choices: &self.choices, env, prefix, secrets: Default::default() }
+        Context { choices: &self.choices, env, prefix }
     }
 
     fn job_environment(&self) -> Option<String> {
         let written = self.job["environment"].get("name").unwrap_or(&self.job["environment"]);
         let name = self.context(String::new()).translate(written).text;
-        (!name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))).then_some(name)
+        let words =
+            name.split(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c)).filter(|word| !word.is_empty());
+        Some(Vec::from_iter(words).join("-")).filter(|plain| !plain.is_empty() && !name.contains("${"))
+    }
+
+    fn deploys(&self) -> bool {
+        self.step["with"]["operation"] == "create"
     }
 
     fn draft(
@@ -112,52 +130,9 @@ impl Step<'_> {
         remark: &mut dyn FnMut(String),
     ) -> Result<Draft> {
         let mut draft = Draft { origin: self.file.to_owned(), ..Draft::default() };
-        let mut secrets = BTreeSet::new();
-        for (key, written) in self.step["with"].as_object().into_iter().flatten() {
-            context.secrets.take();
-            let translated = match key.as_str() {
-                "parameters" | "tags" => context.translate_object(written),
-                _ => Some(context.translate(written))
-                    .map(|translation| (translation.text.trim().into(), translation.guess)),
-            };
-            if key == "parameters" {
-                secrets.extend(context.secrets.take());
-            }
-            // Parsing drops what only a deploy needs, and gives each value its proper spelling.
-            let parse = |value| serde_json::from_value::<StackKeys>(json!({ key: value })).ok();
-            match translated.and_then(|(value, guess)| Some((parse(value)?.written(), guess))) {
-                Some((keys, guess)) => {
-                    draft.keys.extend(keys.into_iter().map(|(key, value)| (key, Setting { value, guess })))
-                }
-                None => remark(format!("the input {} has no fixed value that the config could take", quoted(key))),
-            }
-        }
-        draft.keys.retain(|key, setting| !DEFAULTS.iter().any(|(name, usual)| key == name && setting.value == *usual));
-
-        let mut files = Vec::new();
-        for key in FILE_KEYS {
-            let Some(written) = draft.text(key) else { continue };
-            let file = repo_path::join("", written.trim_start_matches("${WORKSPACE}/"));
-            let file = file.filter(|file| repository.checkout.root.join(file).is_file());
-            let file =
-                file.with_context(|| format!("its `{key}`, {}, is no file of the repository", quoted(written)))?;
-            draft.set(key, file.clone());
-            files.push(file);
-        }
-        ensure!(!files.is_empty(), "it names no file");
-
-        context.secrets.take();
-        let (mut env, mut env_guess) = (Map::new(), None);
-        for variable in graph.inputs(&files).variables {
-            if let Some(translation) = context.variable(&variable.name).map(|value| context.translate(value)) {
-                env_guess = env_guess.or(translation.guess);
-                env.insert(variable.name, translation.text.into());
-            }
-        }
-        secrets.extend(context.secrets.take());
-        if !env.is_empty() {
-            draft.keys.insert("env".to_owned(), Setting { value: env.into(), guess: env_guess });
-        }
+        let mut secrets = self.take_inputs(&mut draft, context, remark);
+        let files = locate_files(&mut draft, repository)?;
+        secrets.extend(take_variables(&mut draft, context, &graph.inputs(&files).variables));
         if !secrets.is_empty() {
             draft.set("secret-env", Vec::from_iter(secrets));
         }
@@ -167,4 +142,67 @@ impl Step<'_> {
         draft.environment = self.job_environment().or(draft::environment_in(&files[0]));
         Ok(draft)
     }
+
+    /// Gives the variables in the parameters that are secrets.
+    fn take_inputs(&self, draft: &mut Draft, context: &Context, remark: &mut dyn FnMut(String)) -> BTreeSet<String> {
+        let mut secrets = BTreeSet::new();
+        for (key, written) in self.step["with"].as_object().into_iter().flatten() {
+            let (Translation { secrets: own_secrets, guess, .. }, value) = match key.as_str() {
+                "parameters" | "tags" => context.translate_object(written),
+                _ => {
+                    let translation = context.translate(written);
+                    let value = translation.text.trim().into();
+                    (translation, Some(value))
+                }
+            };
+            secrets.extend(own_secrets.into_iter().filter(|_| key == "parameters"));
+            // Parsing drops what only a deploy needs, and gives each value its proper spelling.
+            let parsed = value.and_then(|value| serde_json::from_value::<StackKeys>(json!({ key: value })).ok());
+            let Some(parsed) = parsed else {
+                remark(format!("the input {} has no fixed value that the config could take", quoted(key)));
+                if let Some((_, cautious)) = CAUTIOUS.iter().find(|(known, _)| known == key) {
+                    draft.guess(key, *cautious, "the workflow computes this; write what your deploy uses");
+                }
+                continue;
+            };
+            let is_default =
+                |key: &str, value: &Value| DEFAULTS.iter().any(|(name, usual)| key == *name && value == usual);
+            let keys = parsed.written().into_iter().filter(|(key, value)| !is_default(key, value));
+            draft.keys.extend(keys.map(|(key, value)| (key, Setting { value, guess })));
+        }
+        secrets
+    }
+}
+
+/// Rewrites the paths from the repository's root, and gives them.
+fn locate_files(draft: &mut Draft, repository: &Repository) -> Result<Vec<String>> {
+    let mut files = Vec::new();
+    for key in FILE_KEYS {
+        let Some(written) = draft.text(key) else { continue };
+        let file = repo_path::join("", written.trim_start_matches("${WORKSPACE}/"));
+        let file = file.filter(|file| repository.checkout.root.join(file).is_file());
+        let file = file.with_context(|| format!("its `{key}`, {}, is no file of the repository", quoted(written)))?;
+        draft.set(key, file.clone());
+        files.push(file);
+    }
+    ensure!(!files.is_empty(), "it names no file");
+    Ok(files)
+}
+
+/// Sets `env` to what the workflow gives the variables that Bicep reads. Gives those in it that are secrets.
+fn take_variables(draft: &mut Draft, context: &Context, read: &[Variable]) -> BTreeSet<String> {
+    let (mut env, mut guess, mut secrets) = (Map::new(), None, BTreeSet::new());
+    let given = context.env.iter().rev().filter_map(|layer| layer.as_object()).flatten();
+    // A name that is computed whole would take every variable of the job.
+    let is_read = |name: &str| read.iter().any(|read| read.label() != "*" && read.may_be(name));
+    for (name, value) in BTreeMap::from_iter(given.filter(|(name, _)| is_read(name))) {
+        let translation = context.translate(value);
+        guess = guess.or(translation.guess);
+        secrets.extend(translation.secrets);
+        env.insert(name.clone(), translation.text.into());
+    }
+    if !env.is_empty() {
+        draft.keys.insert("env".to_owned(), Setting { value: env.into(), guess });
+    }
+    secrets
 }

@@ -51,8 +51,12 @@ fn compare(row: &mut Change, old: &Change) -> Option<bool> {
     if any(Some(false)) || has_less || row.management != old.management || row.deny != old.deny {
         return Some(false);
     }
-    // What Azure can't predict may differ in any way.
-    (!any(None) && !matches!(row.effect, Effect::Unsupported | Effect::Unknown)).then_some(true)
+    // What Azure can't predict, or doesn't spell out, may differ in any way.
+    let is_opaque = match row.effect {
+        Effect::Modify => row.properties.is_empty() && row.reason.is_some(),
+        effect => matches!(effect, Effect::Unsupported | Effect::Unknown),
+    };
+    (!any(None) && !is_opaque).then_some(true)
 }
 
 fn mark_properties(properties: &mut [Property], base: &[Property]) {

@@ -97,6 +97,11 @@ impl Redactor {
     }
 }
 
+/// A count, a size or a status, which is no secret and would blank every line number like it.
+pub fn is_small_number(text: &str) -> bool {
+    text.len() <= 3 && text.parse::<f64>().is_ok_and(f64::is_finite)
+}
+
 fn forms_of(secret: &str) -> Vec<String> {
     let mut forms = vec![secret.trim().to_owned()];
     if secret.len() >= SHORTEST_SUBSTRING {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value};
 
-use super::{MASK, Redacted, Redactor, sounds_secret};
+use super::{MASK, Redacted, Redactor, is_small_number, sounds_secret};
 use crate::json::{embedded_json, member, strings_in, text_member};
 
 /// Resources whose payload is the secret, under a name as plain as `value`. Matched on the end of the type or the id.
@@ -124,9 +124,8 @@ impl<'a> ResourceRedactor<'a> {
         }
     }
 
-    /// A short one is a count or a size.
     fn is_secret_number(&self, digits: &str, under_secret_name: bool) -> bool {
-        digits.len() > 3 && (under_secret_name || self.redactor.known_spans(digits).next().is_some())
+        !is_small_number(digits) && (under_secret_name || self.redactor.known_spans(digits).next().is_some())
     }
 
     fn hides_something(&self, value: &Value) -> bool {

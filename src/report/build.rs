@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{
-    brief, headline, layout,
+    fold, headline,
     model::{self, Report},
     pending, rows,
 };
@@ -54,7 +54,7 @@ pub fn build(
         (Reverse((*verdict, stack.gated_deletes, stack.warnings, stack.has_changes)), stack.key.clone())
     });
     let mut stacks: Vec<model::Stack> = stacks.into_iter().map(|(_, stack)| stack).collect();
-    layout::fold_quiet(&mut stacks);
+    fold::mark_quiet(&mut stacks);
 
     let (counts, potential) = rows::tally(plans(cases).flat_map(|(_, plan)| &plan.changes));
     let warnings = judgement.all_findings().filter(|finding| finding.level == Level::Warn).count();
@@ -136,7 +136,7 @@ fn stack(
             || !plan.settings_changes.is_empty()
             || changes.iter().any(model::Change::matters),
         folded: false,
-        base: pending::base(case),
+        base: pending::base_status(case),
         pending_changes: changes.iter().filter(|change| change.matters() && change.pending == Some(true)).count(),
         because: told.because,
         changed_files: told.changed_files,
@@ -174,7 +174,7 @@ fn finding(finding: &gate::Finding, stack: Option<&str>) -> model::Finding {
         rule: finding.rule.as_str(),
         level: finding.level.as_str(),
         message: finding.message.clone(),
-        brief: brief::of(finding),
+        brief: finding.brief.clone(),
         stack: stack.map(str::to_owned),
         approved: finding.approved,
         url: format!("{DOCS}/rules.md#{}", finding.rule),
@@ -243,7 +243,7 @@ fn approval(judgement: &Judgement, instruction: &str) -> Option<model::Approval>
         name: given.approver.clone().unwrap_or_else(|| "--approve".to_owned()),
         pull_request: match given.source {
             ApprovalSource::Own => None,
-            ApprovalSource::Queued(number) | ApprovalSource::Merged(number, _) => Some(number),
+            ApprovalSource::Queued(number) | ApprovalSource::Merged { number, .. } => Some(number),
         },
     };
     let mut approvers: Vec<_> = judgement.cleared_by.iter().map(approver).collect();

@@ -32,20 +32,21 @@ impl std::fmt::Display for Line {
     }
 }
 
-pub fn lines(changes: &[Change], settings: &[Property], diagnostics: &[Diagnostic]) -> Vec<Line> {
+pub fn lines(changes: impl Iterator<Item = Change>, settings: &[Property], diagnostics: &[Diagnostic]) -> Vec<Line> {
     let mut diff = Diff { lines: Vec::new(), longest: LONGEST_VALUE };
-    let mut scope = None;
+    let mut scope: Option<String> = None;
     let only_noise = |change: &Change| {
         change.effect == "modify"
             && change.properties.is_empty()
             && change.hidden_properties > 0
             && status_lines(change).is_empty()
     };
-    for change in changes.iter().filter(|change| change.matters() && !only_noise(change)) {
-        if !scope.replace(&change.scope).is_some_and(|previous| previous.eq_ignore_ascii_case(&change.scope)) {
+    for change in changes.filter(|change| change.matters() && !only_noise(change)) {
+        if !scope.is_some_and(|previous| previous.eq_ignore_ascii_case(&change.scope)) {
             diff.push('@', &change.scope);
         }
-        diff.resource(change);
+        diff.resource(&change);
+        scope = Some(change.scope);
     }
     if !settings.is_empty() {
         diff.push('@', "the stack's settings");
@@ -89,6 +90,10 @@ struct Diff {
 impl Diff {
     fn push(&mut self, mark: char, text: &str) {
         self.lines.push(Line { mark, text: visible(text).into_owned(), source: None });
+    }
+
+    fn value(&mut self, mark: char, path: &str, value: &Value) {
+        self.push(mark, &[INDENT, path, ": ", &shown(value, self.longest)].concat());
     }
 
     fn resource(&mut self, change: &Change) {
@@ -147,7 +152,7 @@ impl Diff {
             _ => {
                 for (mark, value) in [('-', before), ('+', after)] {
                     if let Some(value) = value {
-                        self.push(mark, &format!("{INDENT}{path}: {}", shown(value, self.longest)));
+                        self.value(mark, path, value);
                     }
                 }
             }
@@ -164,11 +169,15 @@ impl Diff {
             self.push('!', &format!("{INDENT}{path}:"));
             self.text_lines(old, new);
         } else {
-            let shared = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count();
-            let skipped = if old.len().max(new.len()) > self.longest { shared.saturating_sub(LEAD_IN) } else { 0 };
+            let shared = || old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count();
+            let skipped = if old.len().max(new.len()) > self.longest { shared().saturating_sub(LEAD_IN) } else { 0 };
             for (mark, text) in [('-', old), ('+', new)] {
-                let rest: String = (skipped > 0).then_some('…').into_iter().chain(text.chars().skip(skipped)).collect();
-                self.push(mark, &format!("{INDENT}{path}: {}", shown(&rest.into(), self.longest)));
+                let rest = if skipped == 0 {
+                    text.to_owned()
+                } else {
+                    ['…'].into_iter().chain(text.chars().skip(skipped)).collect()
+                };
+                self.value(mark, path, &rest.into());
             }
         }
     }

@@ -1,25 +1,12 @@
-//! Helpers that keep a long comment short: what can be said once, and what can be folded.
+//! What the templates use to say a thing once, and narrowly.
 
 use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::model::{Stack, short_type};
+use super::model::short_type;
 
-/// So many stacks are all shown. Of more, the quiet ones after `ALWAYS_SHOWN` are folded.
-const FEW_STACKS: usize = 10;
-const ALWAYS_SHOWN: usize = 5;
 const WIDEST_TYPE: usize = 30;
-
-/// `stacks` are in order, worst first.
-pub fn fold_quiet(stacks: &mut [Stack]) {
-    if stacks.len() > FEW_STACKS {
-        for stack in &mut stacks[ALWAYS_SHOWN..] {
-            let losses = stack.gated_deletes + stack.uncounted_deletes + stack.counts.detach + stack.potential.detach;
-            stack.folded = stack.verdict == "pass" && losses == 0 && stack.findings.iter().all(|it| it.level == "note");
-        }
-    }
-}
 
 /// `Storage/…/containers` for a type that would push a table wide.
 pub fn narrow_type(resource_type: &str) -> String {

@@ -1,9 +1,9 @@
 //! The public report, its formats, and fitting it to a size.
 
-mod brief;
 mod build;
 mod diff;
 mod fit;
+mod fold;
 mod headline;
 mod helpers;
 pub mod html;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::wording::short_commit;
+use crate::wording::{listed, short_commit};
 
 pub const VERSION: u32 = 1;
 
@@ -227,6 +227,16 @@ pub struct Diagnostic {
 impl Report {
     pub fn all_findings(&self) -> impl Iterator<Item = &Finding> {
         self.stacks.iter().flat_map(|stack| &stack.findings).chain(&self.findings)
+    }
+}
+
+impl Problem {
+    pub fn title(&self) -> String {
+        if self.stacks.is_empty() {
+            "Incomplete".to_owned()
+        } else {
+            format!("Not evaluated: {}", listed(&self.stacks))
+        }
     }
 }
 

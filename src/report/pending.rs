@@ -23,14 +23,14 @@ pub enum Part {
 
 impl Part {
     pub fn lines(self, changes: &[Change], settings: &[Property], diagnostics: &[Diagnostic]) -> Vec<Line> {
-        let changes: Vec<Change> =
-            changes.iter().filter(|change| change.matters()).filter_map(|change| self.of(change)).collect();
-        diff::lines(&changes, &self.properties(settings), if self == Self::Own { diagnostics } else { &[] })
+        let changes = changes.iter().filter(|change| change.matters()).filter_map(|change| self.share_of(change));
+        diff::lines(changes, &self.properties(settings), if self == Self::Own { diagnostics } else { &[] })
     }
 
     /// A resource with properties of both kinds is in both parts.
-    fn of(self, change: &Change) -> Option<Change> {
-        if change.leaves() || is_folded(change) {
+    fn share_of(self, change: &Change) -> Option<Change> {
+        let is_whole = change.leaves() || !change.properties.iter().any(|property| property.pending == Some(true));
+        if is_whole || is_folded(change) {
             return (is_folded(change) == (self == Self::Pending)).then(|| change.clone());
         }
         let mut part = Change { properties: self.properties(&change.properties).into(), ..change.clone() };
@@ -67,7 +67,7 @@ fn at_base<'a>(case: &Case<'a>) -> Option<&'a AtBase> {
     case.outcome.evidence()?.at_base.as_ref()
 }
 
-pub fn base(case: &Case) -> Option<&'static str> {
+pub fn base_status(case: &Case) -> Option<&'static str> {
     at_base(case).map(|base| match base {
         AtBase::Absent => "absent",
         AtBase::NotPreviewed(_) => "notPreviewed",

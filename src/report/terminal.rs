@@ -104,12 +104,7 @@ fn findings(report: &Report, out: &mut dyn Write) -> Result<()> {
 
 fn problems(report: &Report, out: &mut dyn Write) -> Result<()> {
     for problem in &report.problems {
-        let title = if problem.stacks.is_empty() {
-            "Incomplete".to_owned()
-        } else {
-            format!("Not evaluated: {}", listed(&problem.stacks))
-        };
-        writeln!(out, "{RED}{}{RED:#}", visible(&title))?;
+        writeln!(out, "{RED}{}{RED:#}", visible(&problem.title()))?;
         problem.cause.lines().try_for_each(|line| writeln!(out, "  | {}", visible(line)))?;
         writeln!(out)?;
     }

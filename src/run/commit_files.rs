@@ -8,6 +8,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use super::{Checkout, Session};
 use crate::{
     change::{ChangedFiles, FileStatus, Origin},
+    input,
     select::{Entry, EntryKind, Git},
     wording::quoted,
 };
@@ -45,7 +46,7 @@ impl<'a> CommitFiles<'a> {
     /// How the checkout differs from this commit: exactly where git can tell, else as the host `listed` it.
     pub fn differences(&self, listed: Option<&ChangedFiles>) -> Result<ChangedFiles> {
         let Some((git, tree)) = &self.in_clone else {
-            return listed.cloned().context("the changed files are not known; check out with `fetch-depth: 2`");
+            return listed.cloned().context("the changed files are not known; check out with a fetch depth of 2");
         };
         let mut changed = git.working_changes(&self.commit)?;
         // A build may have left files in a submodule, which is no change to it.
@@ -75,7 +76,7 @@ impl<'a> CommitFiles<'a> {
     async fn through_host(&self, paths: &BTreeSet<String>) -> Result<Vec<Content>> {
         ensure!(
             self.read.len() + paths.len() <= MOST_REQUESTS,
-            "more than {MOST_REQUESTS} of its files would have to be fetched one by one; check out with `fetch-depth: 2`"
+            "more than {MOST_REQUESTS} of its files would have to be fetched one by one; check out with a fetch depth of 2"
         );
         let host = self.session.host(self.origin)?;
         let fetch = async |path: &String| {
@@ -84,6 +85,21 @@ impl<'a> CommitFiles<'a> {
         };
         stream::iter(paths).map(&fetch).buffered(REQUESTS_AT_ONCE).try_collect().await
     }
+}
+
+/// One file, with symlinks followed.
+pub async fn text_at(
+    session: &Session,
+    checkout: &Checkout,
+    origin: Option<&Origin>,
+    commit: &str,
+    path: &str,
+) -> Result<Option<String>> {
+    let bytes = match checkout.git.as_ref().filter(|git| git.commit(commit).is_some()) {
+        Some(git) => git.file_at(commit, path)?,
+        None => session.host(origin)?.file_at(commit, path).await?,
+    };
+    Ok(bytes.map(|bytes| input::decode(&bytes)))
 }
 
 fn from_git(git: &Git, tree: &HashMap<String, Entry>, paths: &BTreeSet<String>) -> Result<Vec<Content>> {

@@ -1,7 +1,7 @@
 //! Judging what-if results that were saved to files.
 
 use std::{
-    collections::HashSet,
+    collections::{BTreeSet, HashSet},
     path::{Path, PathBuf},
 };
 
@@ -9,13 +9,18 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Output, OutputOptions, Session, approvals, check::APPROVE_BY_FLAG, saved::SavedResult};
+use super::{
+    Output, OutputOptions, Session,
+    approvals::{self, APPROVE_BY_FLAG},
+    saved::SavedResult,
+};
 use crate::{
     azure::Document,
     config::Config,
-    gate::{self, Case, RunFacts, Verdict},
+    gate::{self, Case, RunFacts},
     input,
     plan::{Evidence, Outcome},
+    policy::Policy,
     report::{self, Circumstances, StackCircumstances},
 };
 
@@ -38,8 +43,8 @@ pub fn judge_files(
     config: &Config,
     approve: &[String],
     options: &OutputOptions,
-) -> Result<Verdict> {
-    session.learn_secrets(config.stacks.iter().flat_map(|stack| stack.declared_secrets(&session.env)));
+) -> Result<u8> {
+    session.learn_declared_secrets(&config.stacks);
     let output = Output::prepare(session, options)?;
     let mut results = Vec::new();
     for file in files {
@@ -53,15 +58,16 @@ pub fn judge_files(
         result.key = free.unwrap_or_default();
     }
 
-    let cases: Vec<Case> = results.iter().map(|result| case(result, config)).collect();
+    let policies: Vec<Policy> = results.iter().map(|result| policy_of(result, config)).collect();
+    let cases =
+        results.iter().zip(&policies).map(|(result, policy)| Case::on_its_own(&result.key, &result.outcome, policy));
+    let cases: Vec<Case> = cases.collect();
     let mut judgement = gate::judge(&cases, &config.policy, RunFacts::default());
-    let gathered = approvals::from_flags(approve, &judgement);
-    judgement.approve(&gathered.approvals);
-    let notes: std::collections::BTreeSet<&String> = results.iter().filter_map(|result| result.note.as_ref()).collect();
-    let refusals = gathered.refusals.iter().filter(|_| judgement.verdict() == Verdict::Blocked);
+    let refusals = approvals::apply_codes(approve, &mut judgement).refusals;
+    let notes: BTreeSet<&String> = results.iter().filter_map(|result| result.note.as_ref()).collect();
     let circumstances = Circumstances {
         stacks: cases.iter().map(|_| StackCircumstances::default()).collect(),
-        notices: notes.into_iter().chain(refusals).map(|notice| session.redacted(notice)).collect(),
+        notices: notes.into_iter().chain(&refusals).map(|notice| session.redacted(notice)).collect(),
         whole_report: output.whole_report(),
         approval_instruction: APPROVE_BY_FLAG.to_owned(),
         ..Circumstances::default()
@@ -69,26 +75,19 @@ pub fn judge_files(
     let report = report::build(&cases, &judgement, circumstances, &config.presentation);
     output.deliver(&report)?;
     output.show_in_runner(&report);
-    Ok(judgement.verdict())
+    Ok(output.exit_code(judgement.verdict(), &report))
 }
 
-/// A result takes the gate of the configured stack that it is for, if there is one.
-fn case<'a>(result: &'a Loaded, config: &'a Config) -> Case<'a> {
+/// The gate of the configured stack that a result is for. Where that can't be told, the strictest that may apply.
+fn policy_of(result: &Loaded, config: &Config) -> Policy {
     let id = result.outcome.evidence().and_then(|evidence| evidence.plan.stack_id.as_deref()).map(str::to_lowercase);
     let stacks = || config.stacks.iter();
-    let configured = stacks()
-        .find(|stack| id.is_some() && stack.identity == id)
-        .or_else(|| stacks().find(|stack| stack.key == result.key));
-    let policy = configured.map_or(&config.policy, |stack| &stack.policy);
-    Case {
-        key: &result.key,
-        outcome: &result.outcome,
-        policy,
-        settings: None,
-        is_new: false,
-        base_unmanage: None,
-        loses_sight_of_deletes: false,
+    let by_id = stacks().find(|stack| id.is_some() && stack.identity == id);
+    if let Some(stack) = by_id.or_else(|| stacks().find(|stack| stack.key == result.key)) {
+        return stack.policy.clone();
     }
+    let candidates = stacks().filter(|stack| id.as_ref().is_some_and(|id| stack.may_have_id(id)));
+    candidates.fold(config.policy.clone(), |policy, stack| policy.strictest(&stack.policy))
 }
 
 fn load(session: &Session, file: &Path, json: &str) -> Result<Vec<Loaded>> {

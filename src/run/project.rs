@@ -1,60 +1,18 @@
-//! The repository and its config, as they are checked out.
+//! The config, found and resolved against the checkout.
 
-use std::{
-    cell::RefCell,
-    collections::HashMap,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::Checkout;
 use crate::{
     config::{Config, ConfigFile, DEFAULT_NAMES, List, Overrides},
     env::Env,
     input, repo_path,
-    select::Git,
 };
 
 /// A stack given by flags has its settings in the workflow or pipeline, so a change to one affects it.
 const PIPELINE_FILES: [&str; 3] = [".github/workflows", "**/*[Pp]ipeline*.{yml,yaml}", "**/*[Pp]ipelines"];
-
-/// The repository, or without git the working directory.
-pub struct Checkout {
-    pub root: PathBuf,
-    pub git: Option<Git>,
-    listings: RefCell<HashMap<String, Vec<String>>>,
-}
-
-impl Checkout {
-    pub fn around(folder: &Path) -> Result<Self> {
-        let folder = dunce::canonicalize(folder).with_context(|| format!("there is no folder {}", folder.display()))?;
-        let git = Git::discover(&folder);
-        Ok(Self { root: git.as_ref().map_or(folder, |git| git.root.clone()), git, listings: RefCell::default() })
-    }
-
-    /// The path from the root of a file that a flag names, and that need not exist.
-    pub fn locate(&self, given: &Path) -> Result<String> {
-        let absolute = std::path::absolute(given)?;
-        let inside =
-            absolute.ancestors().filter(|above| dunce::canonicalize(above).is_ok_and(|real| real == self.root)).last();
-        let relative = inside
-            .and_then(|root| absolute.strip_prefix(root).ok())
-            .and_then(|path| repo_path::join("", &path.to_string_lossy()));
-        relative.with_context(|| format!("{} is outside {}", given.display(), self.root.display()))
-    }
-
-    pub fn names_in(&self, folder: &str) -> Vec<String> {
-        let read = || {
-            std::fs::read_dir(self.root.join(folder))
-                .into_iter()
-                .flatten()
-                .flatten()
-                .filter_map(|entry| entry.file_name().into_string().ok())
-                .collect()
-        };
-        self.listings.borrow_mut().entry(folder.to_owned()).or_insert_with(read).clone()
-    }
-}
 
 pub struct Project {
     pub checkout: Checkout,
@@ -76,13 +34,7 @@ impl Project {
             )?),
         };
         let text = path.as_deref().map(|path| input::read_text(path, input::SOURCE_LIMIT)).transpose()?;
-        let start = path
-            .as_deref()
-            .and_then(Path::parent)
-            .filter(|folder| !folder.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
-        let checkout = Checkout::around(start)?;
-        let folder = checkout.locate(&dunce::canonicalize(start)?)?;
+        let (checkout, folder) = Checkout::around(path.as_deref())?;
 
         let keys = &mut overrides.stack;
         for file in [&mut keys.template_file, &mut keys.parameters_file].into_iter().flatten() {

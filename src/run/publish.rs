@@ -11,7 +11,7 @@ use crate::{
         comment::{Post, Posted},
     },
     report::{self, Report, Templates},
-    runner::{Annotation, RunContext},
+    runner::RunContext,
 };
 
 pub struct Publisher<'a> {
@@ -51,14 +51,7 @@ impl Publisher<'_> {
     }
 
     fn complain(&self, title: &str, error: anyhow::Error) {
-        let message = self.session.redactor().error(&error);
-        self.session.console.warn(&message);
-        self.session.runner.annotate(&Annotation {
-            is_error: false,
-            title: title.to_owned(),
-            message: message.into_inner(),
-            place: None,
-        });
+        self.session.warn_prominently(title, &format!("{error:#}"));
     }
 
     async fn send(

@@ -17,7 +17,7 @@ use crate::{
 
 const FORMAT: &str = "whatif-gate/result";
 const VERSION: u32 = 1;
-pub const FOLDER: &str = "results";
+const FOLDER: &str = "results";
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -56,7 +56,12 @@ impl SavedResult {
     }
 }
 
-pub fn file_name(key: &str) -> String {
+/// Below the folder of `--out`.
+pub fn path_of(key: &str) -> PathBuf {
+    Path::new(FOLDER).join(file_name(key))
+}
+
+fn file_name(key: &str) -> String {
     format!("{}.json", percent_encoded(key))
 }
 

@@ -11,10 +11,12 @@ use anyhow::{Result, anyhow};
 use crate::{
     azure::{Arm, AzureOptions, SignIn},
     change::Origin,
+    config::Stack,
     env::Env,
     host::{self, Host, HostOptions},
     http::Http,
     redact::{Redacted, Redactor},
+    runner::Annotation,
     runner::{Console, Runner},
 };
 
@@ -82,6 +84,11 @@ impl Session {
         self.redactor.replace_with(|redactor| redactor.with(secrets));
     }
 
+    /// The values of the stacks' `secret-env` variables.
+    pub fn learn_declared_secrets(&self, stacks: &[Stack]) {
+        self.learn_secrets(stacks.iter().flat_map(|stack| stack.declared_secrets(&self.env)));
+    }
+
     pub fn redactor(&self) -> Redactor {
         self.redactor.borrow().clone()
     }
@@ -92,6 +99,13 @@ impl Session {
 
     pub fn warn(&self, error: &anyhow::Error) {
         self.console.warn(&self.redactor.borrow().error(error));
+    }
+
+    /// Also in the runner's list of annotations, where it is seen without opening the log.
+    pub fn warn_prominently(&self, title: &str, message: &str) {
+        let message = self.redacted(message);
+        self.console.warn(&message);
+        self.runner.annotate(&Annotation::warning(title, message.into_inner()));
     }
 
     pub async fn clean_up(&self) {

@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use anstream::{ColorChoice, adapter::strip_str};
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 
@@ -47,7 +48,12 @@ impl Console {
 
     /// Text that may have colour codes, which are dropped unless a terminal shows it.
     pub fn print(&self, text: &str) -> Result<()> {
-        finished(anstream::stdout().write_all(defused(text).as_bytes()))
+        let (mut stdout, text) = (anstream::stdout(), defused(text));
+        // The stream would drop them too, but with a system call for each line.
+        finished(match stdout.current_choice() {
+            ColorChoice::Never => stdout.into_inner().write_all(String::from_iter(strip_str(&text)).as_bytes()),
+            _ => stdout.write_all(text.as_bytes()),
+        })
     }
 
     pub fn print_json(&self, value: &impl serde::Serialize) -> Result<()> {
@@ -89,7 +95,7 @@ fn finished(written: std::io::Result<()>) -> Result<()> {
 pub(super) fn defused(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
-        if line.contains("::") && anstream::adapter::strip_str(line).to_string().trim_start().starts_with("::") {
+        if line.contains("::") && strip_str(line).to_string().trim_start().starts_with("::") {
             safe.push(ZERO_WIDTH_SPACE);
         }
         if line.contains("##") && COMMAND_OPENERS.iter().any(|opener| line.to_lowercase().contains(opener)) {

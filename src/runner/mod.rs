@@ -45,6 +45,16 @@ pub struct Annotation {
     pub place: Option<(String, usize)>,
 }
 
+impl Annotation {
+    pub fn error(title: impl Into<String>, message: String) -> Self {
+        Self { is_error: true, title: title.into(), message, place: None }
+    }
+
+    pub fn warning(title: impl Into<String>, message: String) -> Self {
+        Self { is_error: false, ..Self::error(title, message) }
+    }
+}
+
 /// A terminal has none of a runner's features, so doing nothing is the default.
 pub trait Runner {
     fn context(&self) -> Result<RunContext>;

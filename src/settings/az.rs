@@ -7,7 +7,10 @@ use super::{
     DeploySettings, Withheld,
     secrets::{DESCRIPTION, ENV, PARAMETERS, TAGS, TEMPLATE_URI},
 };
-use crate::stack::{Lifecycle, Scope, UnmanagePreset};
+use crate::{
+    env::is_variable_name,
+    stack::{Lifecycle, Scope, UnmanagePreset},
+};
 
 /// Words that are quoted already.
 #[derive(Default)]
@@ -147,10 +150,6 @@ impl Withheld {
         let start = if start.is_empty() { start } else { quoted(&start) };
         format!("{start}\"${{{}:?}}\"", self.shell_variable())
     }
-}
-
-fn is_variable_name(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 /// Empty quotes break up whatever a runner would take for a command, and the shell joins it again.

@@ -1,23 +1,24 @@
 //! One stack's resolved settings for the deploy job, without their secrets.
 
 mod az;
-mod inputs;
+mod keys;
+mod print;
 mod secrets;
 
 use std::{path::Path, time::Duration};
 
 use anyhow::{Context, Result, anyhow};
 
-use self::secrets::Secrets;
-pub use self::secrets::Withheld;
+pub use self::print::{Format, PrintOptions};
+use self::secrets::{Secrets, Withheld};
 use crate::{
     bicep::Graph,
-    compile::{Compiled, Compiler},
+    compile::Compiler,
     config::Stack,
     json::strings_in,
     redact::Redactor,
     repo_path,
-    run::{Project, Session},
+    run::{self, Project, Session},
     stack::{Settings, Sources},
 };
 
@@ -28,7 +29,7 @@ pub struct DeploySettings {
     settings: Settings,
     /// With paths as seen from the folder that the deploy runs in.
     sources: Sources,
-    pub withheld: Vec<Withheld>,
+    withheld: Vec<Withheld>,
 }
 
 pub struct Request<'a> {
@@ -51,17 +52,19 @@ impl DeploySettings {
         let compiled = match needs_compiling(stack, &sources) {
             false => None,
             true => {
-                let compiler = Compiler::new(request.bicep, &project.checkout.root, env, request.timeout);
-                Some(compiler.compile(&sources).await.map_err(|error| {
-                    let inputs = Graph::new(&project.checkout.root).inputs(&stack.entry_files);
-                    let read = inputs.variables.iter().filter_map(|variable| env.exact(&variable.name));
-                    hide(&redactor.with(sources.given_values().chain(read)), error)
-                })?)
+                let root = &project.checkout.root;
+                let compiler = Compiler::new(request.bicep, root, env, request.timeout);
+                let compiled =
+                    run::compile(env, &compiler, &sources, &Graph::new(root).inputs(&stack.entry_files)).await;
+                Some(compiled.map_err(|failure| anyhow!(failure.redacted(&redactor).into_inner()))?)
             }
         };
         let secrets = Secrets::new(&redactor, compiled.as_ref(), env);
-        let parameter = |name: &str| Compiled::parameter_text(compiled.as_ref().context("it is not compiled")?, name);
-        let mut settings = stack.settings(env, &parameter).map_err(|error| hide(&secrets.redactor, error))?;
+        let settings = match &compiled {
+            Some(compiled) => stack.settings(env, Some(&|name| compiled.parameter_text(name))),
+            None => stack.settings(env, None),
+        };
+        let mut settings = settings.map_err(|error| hide(&secrets.redactor, error))?;
         let withheld = secrets.withhold(&stack.keys, &mut settings, &mut sources);
 
         let folder = dunce::canonicalize(request.folder)

@@ -34,6 +34,12 @@ pub struct Source {
     pub variable: String,
 }
 
+impl Withheld {
+    pub fn sentence(&self) -> String {
+        format!("`{self}` is withheld, as {}.", self.reason)
+    }
+}
+
 impl fmt::Display for Withheld {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.key)?;
@@ -78,7 +84,7 @@ impl<'a> Secrets<'a> {
         };
         if key == TEMPLATE_URI && texts.iter().any(|uri| uri.contains(['?', '@'])) {
             Some("its query or user name may grant access")
-        } else if is_compiler_input && self.ends_in_secure_parameter(value) {
+        } else if is_compiler_input && self.ends_in_secure_parameter(value, !variables.is_empty()) {
             Some("it goes into a secure parameter")
         } else if texts.iter().any(|text| *self.redactor.text(text) != **text) {
             Some("it holds a secret")
@@ -93,11 +99,13 @@ impl<'a> Secrets<'a> {
         }
     }
 
-    /// Also as a part of one, as when a parameters file builds a connection string.
-    fn ends_in_secure_parameter(&self, value: &Value) -> bool {
-        let own = Redactor::default().with(strings_in(value));
+    /// What comes from a variable also as a part of one, as when a parameters file builds a connection string.
+    /// Text in the config is no secret for being in one, or `prod` would be withheld.
+    fn ends_in_secure_parameter(&self, value: &Value, from_variable: bool) -> bool {
+        let texts = strings_in(value);
+        let own = Redactor::default().with(&texts);
         let mut secrets = self.compiled.iter().flat_map(|compiled| &compiled.secrets);
-        secrets.any(|secret| own.knows_part_of(secret))
+        secrets.any(|secret| if from_variable { own.knows_part_of(secret) } else { texts.contains(&secret.as_str()) })
     }
 
     fn source(&self, key: &str, written: &Value) -> Option<Source> {

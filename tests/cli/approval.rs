@@ -1,23 +1,19 @@
-//! Approving a blocked run: on the pull request, in the merge queue, and before the deploy.
+//! Approving a blocked run: on the pull request, and in the merge queue.
 
 use serde_json::json;
 
 use crate::{
     standins::{
-        arm::Settings,
         faults::{Fault, When},
         github::{self, AUTHOR},
     },
-    support::{
-        outcome::Outcome,
-        world::{CONFIG, PULL, World, config, sites, stack_id, stacks},
-    },
+    support::world::{CONFIG, PULL, World, config, sites, stacks},
 };
 
-const MAINTAINER: &str = "maintainer";
+pub const MAINTAINER: &str = "maintainer";
 
 /// A pull request that deletes `b` and `c`, and the command that approves it.
-fn blocked(gate: &str) -> (World, String) {
+pub fn blocked(gate: &str) -> (World, String) {
     let world = World::with_app(gate);
     world.github.grant(MAINTAINER, "maintain");
     world.github.grant(AUTHOR, "admin");
@@ -26,28 +22,10 @@ fn blocked(gate: &str) -> (World, String) {
     (world, command)
 }
 
-fn approved() -> World {
+pub fn approved() -> World {
     let (world, command) = blocked("");
     world.github.add_comment(PULL, MAINTAINER, &command);
     world
-}
-
-fn on_main(world: &World, event: &str, arguments: &[&str]) -> Outcome {
-    let payload =
-        json!({ "ref": "refs/heads/main", "before": world.repo.sha("main^"), "after": world.repo.sha("main") });
-    world
-        .repo
-        .checkout("main", 1)
-        .run(&["check", "--format", "json"])
-        .args(arguments)
-        .arm(&world.arm)
-        .github_event(&world.github, event, payload)
-        .output()
-}
-
-fn merge(world: &World, time: &str) {
-    world.repo.switch("main").git(&["merge", "--quiet", "--no-ff", "--message", "Merge", "change"]);
-    world.github.merge_pull(PULL, time);
 }
 
 #[test]
@@ -206,47 +184,6 @@ fn it_holds_in_the_merge_queue_for_its_own_entry_and_those_behind() {
     queued(8, &world.repo.sha("next")).exits(0).stdout_has("Approved by `maintainer`");
     world.github.set_merge_queue("main", &[8, PULL]);
     queued(8, &world.repo.sha("next")).exits(1);
-}
-
-#[test]
-fn the_deploy_guard_stops_an_unapproved_delete_on_every_later_push() {
-    let (world, command) = blocked("");
-    merge(&world, "2026-10-02T00:00:00Z");
-    world.repo.write("README.md", "Unrelated").commit("Later");
-    on_main(&world, "push", &["--all"]).exits(1).stdout_has("--approve");
-    on_main(&world, "workflow_dispatch", &["--stack", "app", "--approve", "0123"])
-        .exits(1)
-        .stdout_has("is not the code");
-    on_main(&world, "workflow_dispatch", &["--stack", "app", "--approve", &command]).exits(0);
-}
-
-#[test]
-fn the_deploy_guard_honours_approvals_merged_since_the_last_deploy() {
-    let world = approved();
-    merge(&world, "2026-10-02T00:00:00Z");
-    assert_eq!(on_main(&world, "push", &["--all"]).exits(0).json()["approval"]["approvers"][0]["pullRequest"], PULL);
-
-    world.arm.deploy(
-        &stack_id("app"),
-        &sites(&["a", "b", "c"]),
-        json!({}),
-        Settings::default().last_modified("2026-10-03T00:00:00Z"),
-    );
-    on_main(&world, "push", &["--all"]).exits(1);
-}
-
-#[test]
-fn a_failed_deploy_does_not_use_up_the_approval() {
-    let (world, hours_ago) =
-        (approved(), |hours| (jiff::Timestamp::now() - jiff::SignedDuration::from_hours(hours)).to_string());
-    merge(&world, &hours_ago(2));
-    let failed = Settings::default().last_modified(&hours_ago(1)).failed_resource(
-        "/subscriptions/s/resourceGroups/rg",
-        "Conflict",
-        "Busy.",
-    );
-    world.arm.deploy(&stack_id("app"), &sites(&["a", "b", "c"]), json!({}), failed);
-    on_main(&world, "push", &["--all"]).exits(0);
 }
 
 #[test]

@@ -132,3 +132,15 @@ fn enterprise_server_has_addresses_of_its_own() {
     world.push().exits(1);
     assert!(world.comment().contains("Blocked") && !world.github.requests_to("POST", "/api/graphql").is_empty());
 }
+
+#[test]
+fn it_names_the_commit_that_was_judged_and_is_found_again_under_another_template() {
+    let world = World::with_app("");
+    world.repo.write_json("app.json", &sites(&["a"])).write("mine/report.md.hbs", "Now: {{verdict}}");
+    let report = world.push().exits(1).json();
+    assert_eq!([&report["commit"], &report["baseCommit"]], [&world.repo.sha("change"), &world.repo.sha("main")]);
+    assert!(world.comment().contains(&world.repo.sha("change")[..7]), "{}", world.comment());
+
+    world.run_again_with(|run| run.args(&["--report-templates", "mine"])).exits(1);
+    assert!(world.comment().ends_with("Now: blocked"), "{}", world.comment());
+}

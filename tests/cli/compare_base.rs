@@ -5,12 +5,19 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::{
-    standins::arm::{Settings, ids, rows::Row},
+    standins::{
+        arm::{
+            Settings, ids,
+            rows::{self, Row},
+        },
+        faults::When,
+        message::Reply,
+    },
     support::{
         outcome::Outcome,
         run::Run,
         templates::{resource, template},
-        world::{CONFIG, SITE, World, config, sites, stack_id, stacks},
+        world::{CONFIG, SITE, World, config, id, sites, stack_id, stacks},
     },
 };
 
@@ -242,4 +249,30 @@ fn a_submodule_serves_the_base_until_the_change_moves_it() {
     assert_not_previewed(&world.check(&["--compare-base"]).output(), "submodule");
     world.repo.commit("Move");
     assert_not_previewed(&world.check(&["--compare-base"]).output(), "submodule");
+}
+
+#[test]
+fn a_change_to_what_generates_the_template_is_never_called_pending() {
+    let world = World::new();
+    world.deployed("app", &sites(&["a", "b"])).repo.write(".gitignore", "app.json").write("gen/list", "a b");
+    world.repo.write(CONFIG, config("stacks: [{ name: app, template-file: app.json, watch: [gen] }]"));
+    world.start_change().write("gen/list", "a").write_json("app.json", &sites(&["a"]));
+
+    let outcome = world.check(&["--compare-base"]).output();
+
+    assert_eq!(outcome.exits(1).stdout_has("which the stack watches").stack("app")["base"], "notPreviewed");
+    assert_eq!(marks(&outcome.json()["losses"]), json!({ "b": null }));
+}
+
+#[test]
+fn a_row_that_azure_does_not_spell_out_is_never_called_pending() {
+    let world = world();
+    let opaque = rows::row(&id(SITE, "a"), "deploy");
+    let spelt_out = rows::modify(&id(SITE, "b"), json!({ "kind": "x" }), json!({ "kind": "y" }));
+    let reply = Reply::json(200, &rows::document(&stack_id("app"), [opaque, spelt_out]));
+    world.arm.hook(When::request("POST", "/whatIf").always(), move |_| Some(reply.clone()));
+
+    let outcome = world.check(&["--compare-base"]).output();
+
+    assert_eq!(marks(&outcome.stack("app")["changes"]), json!({ "a": null, "b": true }));
 }

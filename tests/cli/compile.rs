@@ -3,9 +3,11 @@
 use serde_json::{Value, json};
 
 use crate::{
-    config::utf16,
     standins::arm::{self, Settings, ids, rows::Row},
-    support::world::{CONFIG, World, config, sites, stack_id},
+    support::{
+        utf16,
+        world::{CONFIG, World, config, sites, stack_id},
+    },
 };
 
 fn world_with(keys: &str) -> World {

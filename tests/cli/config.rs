@@ -4,15 +4,12 @@ use serde_json::json;
 
 use crate::{
     standins::arm::{self, Settings, ids},
+    support::utf16,
     support::{
         repo::Repo,
         world::{CONFIG, World, config, sites, stack_id, stacks},
     },
 };
-
-pub fn utf16(text: &str) -> Vec<u8> {
-    std::iter::once(0xfeff).chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
-}
 
 #[test]
 fn a_bad_config_is_refused_with_the_cause_and_the_place() {

@@ -121,6 +121,14 @@ fn a_missing_stack_comes_with_the_nearest_live_one() {
 }
 
 #[test]
+fn no_stack_is_offered_that_is_unlike_the_missing_one_or_has_an_entry_of_its_own() {
+    doctor(&world("name: billing")).exits(1).stdout_has("has no stack `billing`").never_shows("Did you mean");
+    let world = world("");
+    world.repo.write(CONFIG, config("stacks: [{ name: shop-api, template-file: shop-app.json }, { name: shop-app, template-file: shop-app.json }]"));
+    run(&world).args(&["--stack", "shop-api"]).output().exits(1).never_shows("Did you mean");
+}
+
+#[test]
 fn a_live_stack_that_deletes_differently_is_a_warning() {
     doctor(&world("action-on-unmanage: detachAll")).exits(0).stdout_has("another action-on-unmanage");
 }

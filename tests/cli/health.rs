@@ -234,3 +234,34 @@ fn a_signal_stops_it_without_a_verdict() {
         assert_eq!(outcome.exits(code).stderr_has("Stopped before there was a verdict").stdout, "");
     }
 }
+
+#[test]
+fn checks_that_slipped_out_of_their_step_are_refused_and_a_linked_template_is_told() {
+    let (up, down) = (service(200, ""), service(503, ""));
+    let kind = "Microsoft.DeploymentManager/steps";
+    let mut resource =
+        json!({ "type": kind, "name": "shop", "location": "westeurope", "properties": once(check(&up)) });
+    let linked = json!({ "type": "Microsoft.Resources/deployments", "properties": { "templateLink": { "uri": "x" } } });
+    plain(&json!({ "resources": [&resource, linked] })).exits(0).stderr_has("`resources[1]` links to a template");
+    resource["healthChecks"] = json!([check(&down)]);
+    plain(&resource).exits(2).stderr_has("`healthChecks` stands beside `properties`");
+}
+
+#[test]
+fn a_query_is_hidden_in_a_reply_that_echoes_it_and_a_short_code_hides_no_status() {
+    let server = service(503, "cannot serve ?tenant=zzHiddenzz99&code=503");
+    let check = json!({ "request": { "uri": format!("{}/?tenant=zzHiddenzz99&code=503", server.url()) } });
+    plain(&step("0", "0", check)).exits(1).stdout_has("the status is 503").never_shows("zzHiddenzz99");
+}
+
+#[test]
+fn steps_in_several_yaml_documents_are_refused_in_plain_words() {
+    let (folder, wait) = (Repo::without_git(), "stepType: Wait\nattributes: { duration: 0 }\n");
+    folder.write("steps.yaml", format!("{wait}---\n{wait}"));
+    folder
+        .run(&["health", "steps.yaml"])
+        .output()
+        .exits(2)
+        .stderr_has("only single YAML document")
+        .never_shows("from_str");
+}

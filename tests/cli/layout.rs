@@ -59,3 +59,13 @@ fn of_forty_stacks_the_quiet_ones_are_folded_and_no_delete_is() {
     assert!(shown.contains("in each of `s33`, `s34`, `s35`, `s36`, `s37`, `s38` and `s39` ("), "{shown}");
     assert!(whole.contains("33 more stacks passed") && whole.contains("! Web/sites site-32"));
 }
+
+#[test]
+fn thousands_of_unchanged_resources_are_one_count() {
+    let unchanged = (0..2500).map(|index| rows::no_change(&id(SITE, &format!("quiet-{index}"))));
+    let whole = markdown([rows::document(&stack_id("app"), unchanged.chain([rows::delete(&id(SITE, "a"))]))]);
+    assert!(
+        whole.contains("2500 unchanged") && !whole.contains("quiet-") && !whole.contains("/subscriptions/"),
+        "{whole}"
+    );
+}

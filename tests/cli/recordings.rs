@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::{
-    config::utf16,
+    support::utf16,
     support::{repo::Repo, shared_folder},
 };
 

@@ -3,12 +3,15 @@
 use serde_json::{Value, json};
 
 use crate::{
-    config::utf16,
-    standins::arm::rows::{self, Row},
+    standins::arm::{
+        ids,
+        rows::{self, Row},
+    },
     support::{
         outcome::Outcome,
         repo::Repo,
-        world::{SITE, id, report, stack_id},
+        utf16,
+        world::{CONFIG, SITE, World, config, id, report, sites, stack_id},
     },
 };
 
@@ -193,6 +196,20 @@ fn a_change_to_the_stack_alone_is_a_change() {
 }
 
 #[test]
+fn a_status_alone_or_a_row_that_azure_cannot_tell_never_reads_as_no_changes() {
+    let unchanged = || rows::no_change(&id(SITE, "a"));
+    for row in [
+        unchanged().management("notManaged", "managed"),
+        unchanged().deny("none", "denyDelete"),
+        rows::row(&id(SITE, "a"), "relocate"),
+        rows::unsupported(SITE, "[resourceId('Microsoft.Web/sites', newGuid())]"),
+    ] {
+        let outcome = report("rules: { unknown-change: off, unpredictable: off }", [row]);
+        assert_eq!(outcome.exits(0).never_shows("o changes").json()["hasChanges"], true, "{outcome}");
+    }
+}
+
+#[test]
 fn several_files_make_one_verdict_even_when_their_stacks_share_a_name() {
     let folder = Repo::without_git();
     folder.write_json("a.json", &one_delete()).write("b.json", one_delete().to_string().replace("/rg/", "/other/"));
@@ -200,4 +217,42 @@ fn several_files_make_one_verdict_even_when_their_stacks_share_a_name() {
         .run(&["report", "a.json", "b.json", "--format", "json", "--max-deletes", "1", "--max-total-deletes", "1"])
         .output();
     assert_eq!(outcome.exits(1).counts_deletes(2).keys(), ["app", "app (2)"]);
+}
+
+#[test]
+fn a_result_that_may_be_for_a_stricter_stack_takes_that_gate() {
+    let folder = Repo::without_git();
+    let entry = |stage: &str, limit: u8| {
+        format!(
+            "{{ key: {stage}, name: app, template-file: a.json, subscription-id: '${{UNSET}}', resource-group-name: rg-{stage}, gate: {{ max-deletes: {limit} }} }}"
+        )
+    };
+    folder.write(
+        CONFIG,
+        config(&format!("gate: {{ max-deletes: 5 }}\nstacks: [{}, {}]", entry("dev", 9), entry("prod", 0))),
+    );
+    for (group, code) in [("rg-dev", 0), ("rg-prod", 1)] {
+        let result = rows::document(&ids::stack(&ids::group(group), "app"), [rows::delete(&id(SITE, "a"))]);
+        folder.write_json("result.json", &result).run(&["report", "result.json"]).output().exits(code);
+    }
+}
+
+#[test]
+fn the_detailed_exit_code_tells_a_pass_with_changes_from_one_without() {
+    let world = World::with_app("");
+    for (names, code) in [(&["a", "b", "c"][..], 0), (&["a", "b", "c", "d"], 4), (&["a"], 1)] {
+        world.repo.write_json("app.json", &sites(names));
+        world.check(&["--all", "--detailed-exit-code", "--out", "out"]).output().exits(code);
+        let saved = || world.repo.run(&["report", "out/results/app.json"]);
+        saved().env("WHATIF_GATE_DETAILED_EXIT_CODE", "true").output().exits(code);
+        saved().output().exits(if code == 4 { 0 } else { code });
+    }
+}
+
+#[test]
+fn rows_that_are_read_side_by_side_keep_their_order_and_their_first_error() {
+    let deletes = |count| (0..count).map(|index| rows::delete(&id(SITE, &format!("site-{index}"))));
+    report("", deletes(2000)).exits(1).counts_deletes(2000);
+    let damaged = deletes(700).chain([json!(1)]).chain(deletes(1200)).chain([json!(2)]);
+    report("", damaged).exits(3).stdout_has("row 701 of the result is not an object");
 }

@@ -7,7 +7,7 @@ use crate::{
     support::{
         outcome::Outcome,
         repo::Repo,
-        world::{CONFIG, PULL, World, config, sites, stacks},
+        world::{CONFIG, PULL, World, config, sites},
     },
 };
 
@@ -198,12 +198,7 @@ fn a_checkout_without_the_change_is_never_a_pass() {
 
 #[test]
 fn a_branch_behind_its_base_is_told_so_and_only_its_own_changes_select() {
-    let world = World::new();
-    world
-        .deployed("one", &sites(&["a"]))
-        .deployed("two", &sites(&["b"]))
-        .repo
-        .write(CONFIG, config(&stacks(&["one", "two"])));
+    let world = World::with_two_stacks();
     world.start_change().write_json("one.json", &sites(&["a", "c"])).commit("Change");
     world.repo.switch("main").write_json("two.json", &sites(&["b", "d"])).commit("Move on");
     world.repo.switch("change");

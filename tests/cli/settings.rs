@@ -222,3 +222,26 @@ fn a_variable_that_is_part_of_a_secure_parameter_is_withheld() {
     assert_eq!(printed["env"], json!({ "TAG": "v1.2.3" }));
     assert_eq!(printed["withheld"][0]["variable"], "GIVEN");
 }
+
+#[test]
+fn strict_refuses_what_the_deploy_would_lack_unless_it_is_supplied() {
+    let strict = |keys: &str, format: &str, supplied: &str| {
+        let repo = app(keys);
+        settings(&repo, format).args(&["--strict"]).env("WHATIF_GATE_SUPPLIED", supplied).output()
+    };
+    let secret = "parameters: { admin: '${GIVEN}', sku: S1 }";
+    for format in ["json", "outputs"] {
+        let refused = strict(secret, format, "parameters.other");
+        assert_eq!(refused.exits(2).stderr_has("`parameters.admin` is withheld").never_shows(SECRET).stdout, "");
+        let supplied = strict(secret, format, "env.OTHER, parameters.admin");
+        assert_eq!(supplied.exits(0).stdout_has("S1").never_shows(SECRET).stderr, "");
+    }
+    strict(secret, "az", "").exits(0).stdout_has("${GIVEN:?}");
+    strict("type: deployment, mode: Complete", "outputs", "").exits(2).stderr_has("has no input for `mode`");
+}
+
+#[test]
+fn a_word_in_the_config_is_not_withheld_for_being_part_of_a_secret() {
+    let repo = app("parameters: { admin: '${GIVEN}', sku: otter }");
+    assert_eq!(settings(&repo, "json").output().exits(0).json()["parameters"], json!({ "sku": "otter" }));
+}

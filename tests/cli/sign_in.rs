@@ -10,19 +10,11 @@ use crate::{
         github,
         message::Reply,
     },
-    support::{
-        run::Run,
-        world::{CONFIG, World, config, sites, stacks},
-    },
+    support::{run::Run, world::World},
 };
 
 fn start() -> (World, Entra) {
-    let world = World::new();
-    world
-        .deployed("one", &sites(&["a"]))
-        .deployed("two", &sites(&["b"]))
-        .repo
-        .write(CONFIG, config(&stacks(&["one", "two"])));
+    let world = World::with_two_stacks();
     let entra = Entra::start(world.arm.tokens());
     (world, entra)
 }

@@ -108,6 +108,32 @@ fn a_variable_that_bicep_reads_and_the_run_lacks_is_reported() {
 }
 
 #[test]
+fn a_variable_with_a_computed_name_is_reported_when_nothing_fits_and_redacted_when_a_compile_fails() {
+    let world = reading("${stage}_DB", "");
+    check(&world).output().exits(0).fires("unset-variable", "warn", "`*_DB`");
+    check(&world).env("PROD_DB", "quiet-otter").output().exits(0).is_silent_on("unset-variable");
+
+    let failing = r#"echo "$2(2,16) : Error BCP033: got $PROD_DB in $REGION" >&2; exit 1"#;
+    world.repo.write(CONFIG, config("stacks: [{ name: shop, parameters-file: p.bicepparam, env: { COUNT: '2' } }]"));
+    for (command, code) in [(&["check", "--all"][..], 3), (&["settings", "shop"], 2)] {
+        let run = world.repo.run(command).arm(&world.arm).env("PROD_DB", "quiet-otter").env("REGION", "westeurope");
+        let told = run.program("bicep", failing).output().exits(code).never_shows("quiet-otter").to_string();
+        assert!(told.contains("p.bicepparam:2:16: BCP033: got (redacted) in westeurope"), "{told}");
+    }
+}
+
+#[test]
+fn a_stack_that_is_named_by_its_parameters_is_compiled_once_when_another_deletes() {
+    let world = reading("APP", "");
+    world.deployed("other", &sites(&["gone"])).repo.write_json("other.json", &sites(&[]));
+    let entries =
+        "{ key: k, name: '{param.app}', parameters-file: p.bicepparam }, { name: other, template-file: other.json }";
+    world.repo.write(CONFIG, config(&format!("stacks: [{entries}]")));
+    check(&world).program("bicep", "echo run >> runs; cat compiled").output().exits(1).counts_deletes(1);
+    assert_eq!(world.repo.read("runs"), "run\n");
+}
+
+#[test]
 #[ignore = "needs Bicep"]
 fn a_name_follows_a_variable_through_a_bicep_parameters_file() {
     let world = reading("APP", "");

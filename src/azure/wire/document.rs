@@ -146,8 +146,8 @@ fn add_rows(plan: &mut Plan, rows: &[&RawValue], potential_rows: &[&RawValue], r
         anyhow::Ok((row::change(&row, index >= rows.len(), redactor), row::has_configuration(&row)))
     };
     let (mut any_configuration, mut anonymous) = (false, HashSet::new());
-    let changes = parallel::try_map(rows.len() + potential_rows.len(), read)?;
-    for (index, (mut change, has_configuration)) in changes.into_iter().enumerate() {
+    for (index, row) in parallel::map(rows.len() + potential_rows.len(), read).into_iter().enumerate() {
+        let (mut change, has_configuration) = row?;
         any_configuration |= has_configuration;
         // Rows that nothing tells apart must not be counted as one resource.
         if change.resource.id.ends_with('/') && !anonymous.insert(change.resource.id.clone()) {

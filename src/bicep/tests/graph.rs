@@ -136,7 +136,7 @@ fn environment_variables_are_listed_once() {
         param b = sys.readEnvVar(\n'B',\n''\n)\nparam c = readEnvironmentVariable(\n'A'\n)";
     let root = repository(&[("p.bicepparam", text)]);
     let variables = inputs(&root, "p.bicepparam").variables;
-    let found = (variables.iter()).map(|it| (it.name.as_str(), it.has_default, it.file.as_str()));
+    let found = (variables.iter()).map(|it| (it.name().unwrap(), it.has_default, it.file.as_str()));
     let expected = [("A", false, "p.bicepparam"), ("B", true, "p.bicepparam")];
     assert_eq!(Vec::from_iter(found), expected);
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Findings, Loss, LossKind, Subject, by_number, fate, names, subjects};
+use super::{Findings, Loss, LossKind, Subject, by_number, fate, fate_then, names, subjects};
 use crate::{
     gate::{Route, catalog},
     plan::{Effect, Preview, ancestors},
@@ -17,12 +17,11 @@ pub fn protect(stack: &Subject, findings: &mut Findings) {
         let lost = stack.losses_where(kind, |loss| loss.protected);
         let summary =
             format!("{} {participle} in {}", counted(lost.len(), "protected resource"), quoted(stack.case.key));
-        let message = format!(
-            "{}, and `protect` covers {}. Restore the template, or have the loss approved.",
-            fate(&lost, participle),
-            by_number(&lost, "it or something in it", "them or something in them")
+        let it = by_number(&lost, "it", "them");
+        let rest = format!(
+            ", and `protect` covers {it} or something in {it}. Restore the template, or have the loss approved."
         );
-        findings.add(Rule::Protect, subjects(&lost), summary, message);
+        findings.add(Rule::Protect, subjects(&lost), summary, fate_then(&lost, participle, &rest));
     }
 }
 
@@ -84,7 +83,8 @@ pub fn data_loss(stack: &Subject, findings: &mut Findings) {
             listed(successors)
         ),
     };
-    let message = format!("{}, with the data in {}. {advice}", fate(&lost, "deleted"), by_number(&lost, "it", "them"));
+    let message =
+        fate_then(&lost, "deleted", &format!(", with the data in {}. {advice}", by_number(&lost, "it", "them")));
     findings.add(Rule::DataLoss, subjects(&lost), format!("data is deleted in {}", quoted(stack.case.key)), message);
 }
 
@@ -98,7 +98,7 @@ pub fn inline_delete(stack: &Subject, findings: &mut Findings) {
             true => format!("The template seems to declare {it} another way; check that it does."),
         };
         let message =
-            format!("{}, which Azure reports only as a modify of the parent. {advice}", fate(&removed, "removed"));
+            fate_then(&removed, "removed", &format!(", which Azure reports only as a modify of the parent. {advice}"));
         findings.add_at_most(cap, Rule::InlineDelete, subjects(&removed), summary, message);
     }
 }
@@ -117,11 +117,10 @@ pub fn orphaned(stack: &Subject, findings: &mut Findings) {
     let left = stack.losses_where(LossKind::Detach, |loss| !loss.discounted && is_left(loss));
     let summary = format!("{} left unmanaged by {}", counted(left.len(), "resource"), quoted(stack.case.key));
     let it = by_number(&left, "it", "them");
-    let message = format!(
-        "{}, and left running in Azure with no stack to manage {it}. Delete {it} by hand, or add {it} to another stack.",
-        fate(&left, "detached")
+    let rest = format!(
+        ", and left running in Azure with no stack to manage {it}. Delete {it} by hand, or add {it} to another stack."
     );
-    findings.add(Rule::Orphaned, subjects(&left), summary, message);
+    findings.add(Rule::Orphaned, subjects(&left), summary, fate_then(&left, "detached", &rest));
 }
 
 pub fn delete_will_fail(stack: &Subject, findings: &mut Findings) {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Findings, Loss, LossKind, Subject, by_number, fate, subjects};
+use super::{Findings, Loss, LossKind, Message, Subject, by_number, fate, subjects};
 use crate::{
     plan::Effect,
     policy::Rule,
@@ -15,10 +15,8 @@ pub fn max_deletes(stack: &Subject, findings: &mut Findings) {
         let count = counted(deletes.len(), "delete");
         let summary = format!("{count} in {} (limit {limit})", quoted(stack.case.key));
         let it = by_number(&deletes, "it", "them");
-        let message = format!(
-            "{}: {count}, over the limit of {limit}. To keep {it}, put {it} back in the template.",
-            fate(&deletes, "deleted")
-        );
+        let brief = format!("{count}, over the limit of {limit}. To keep {it}, put {it} back in the template.");
+        let message = Message { whole: format!("{}: {brief}", fate(&deletes, "deleted")), brief };
         findings.add(Rule::MaxDeletes, subjects(&deletes), summary, message);
     }
 }
@@ -60,10 +58,8 @@ pub fn max_detaches(stack: &Subject, findings: &mut Findings) {
         let count = format!("{} {}", detaches.len(), by_number(&detaches, "detach", "detaches"));
         let summary = format!("{count} in {} (limit {limit})", quoted(stack.case.key));
         let it = by_number(&detaches, "it", "them");
-        let message = format!(
-            "{}: {count}, over the limit of {limit}. To keep {it} managed, put {it} back in the template.",
-            fate(&detaches, "detached")
-        );
+        let brief = format!("{count}, over the limit of {limit}. To keep {it} managed, put {it} back in the template.");
+        let message = Message { whole: format!("{}: {brief}", fate(&detaches, "detached")), brief };
         findings.add(Rule::MaxDetaches, subjects(&detaches), summary, message);
     }
 }

@@ -13,11 +13,11 @@ pub use self::{
 };
 use super::{
     Case, Loss, LossKind,
-    finding::{Findings, subject},
+    finding::{Findings, Message, subject},
 };
 use crate::{
     plan::{Evidence, Preview},
-    wording::listed,
+    wording::{counted, listed},
 };
 
 const STACK_RULES: &[fn(&Subject, &mut Findings)] = &[
@@ -89,11 +89,21 @@ fn names(losses: &[&Loss]) -> String {
 
 /// "`a` will be deleted, and `b` may be".
 fn fate(losses: &[&Loss], participle: &str) -> String {
+    fate_of(losses, participle, names)
+}
+
+/// Their fate, and then `rest`. The brief counts them where there are several.
+fn fate_then(losses: &[&Loss], participle: &str, rest: &str) -> Message {
+    let count = |losses: &[&Loss]| if losses.len() > 1 { counted(losses.len(), "resource") } else { names(losses) };
+    Message { whole: fate(losses, participle) + rest, brief: fate_of(losses, participle, count) + rest }
+}
+
+fn fate_of(losses: &[&Loss], participle: &str, name: fn(&[&Loss]) -> String) -> String {
     let (potential, definite): (Vec<&Loss>, Vec<&Loss>) = losses.iter().partition(|loss| loss.potential);
     match (definite.is_empty(), potential.is_empty()) {
-        (false, true) => format!("{} will be {participle}", names(&definite)),
-        (false, false) => format!("{} will be {participle}, and {} may be", names(&definite), names(&potential)),
-        (true, _) => format!("{} may be {participle}", names(&potential)),
+        (false, true) => format!("{} will be {participle}", name(&definite)),
+        (false, false) => format!("{} will be {participle}, and {} may be", name(&definite), name(&potential)),
+        (true, _) => format!("{} may be {participle}", name(&potential)),
     }
 }
 

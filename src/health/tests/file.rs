@@ -3,7 +3,7 @@ use std::{cell::RefCell, path::Path};
 use serde_json::{Value, json};
 
 use super::{check, env, step, steps};
-use crate::health::{Credential, read, status};
+use crate::health::{Credential, file::read, status};
 
 fn one_step(checks: Value) -> Value {
     step("shop", ["PT0S", "PT0S", "PT1M"], checks)

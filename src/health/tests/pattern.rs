@@ -23,6 +23,9 @@ fn patterns_mean_what_they_do_in_dotnet() {
         ("(?<n>a)(?'n'b)(?#note)c", "abc", "ab c"),
         ("(?in)UP(?n)(?-i:x)", "upx", "upX"),
         ("(?x) a [ ] b # comment", "a b", "ab"),
+        ("(?x) up # don't [match (?=\n !", "up!", "up"),
+        ("(?x: a # [\n)#b", "a#b", "ab"),
+        ("(?x)a(?-x)#b(?n)#c", "a#b#c", "a"),
         (r"^\p{Lu}\u00e9[$]", "Aé$", "aé$"),
         (r"\(?=x", "(=x", "x"),
     ] {

@@ -7,7 +7,10 @@ use tokio::time::{Instant, sleep};
 
 use super::{check, step, steps};
 use crate::{
-    health::{Check, Fault, Summary, Surroundings, run},
+    health::{
+        Check, Fault, Summary,
+        phases::{Surroundings, run},
+    },
     redact::Redactor,
 };
 

@@ -76,7 +76,8 @@ impl Client {
 
     fn address(&self, path: &str) -> String {
         let separator = if path.contains('?') { '&' } else { '?' };
-        format!("{}/{path}{separator}api-version={}", self.repository, percent_encoded(&self.api_version))
+        let address = format!("{}/{path}", self.repository);
+        format!("{}{separator}api-version={}", address.trim_end_matches('/'), percent_encoded(&self.api_version))
     }
 
     async fn once(&self, method: Method, address: &str, body: Option<&Value>) -> Result<Reply> {

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use self::client::{Client, accepted};
-use super::{Access, Comment, Doubtful, Host, Person, PullRequest, Statement, Status, ThreadStatus};
+use super::{Access, Comment, Doubtful, Flaw, Host, MergedPull, Person, PullRequest, Statement, Status, ThreadStatus};
 use crate::{
     change::{AzureRepository, ChangedFiles, Event},
     escape::percent_encoded,
@@ -112,7 +112,7 @@ impl Host for AzureRepos {
     }
 
     fn approval_instruction(&self) -> &'static str {
-        "If this is intended, an approver can comment `{command}` and then queue this check again."
+        "If this is intended, an approver can comment `{command}` on a line of its own, and then queue this check again."
     }
 
     async fn pull_request(&self, number: u64) -> Result<PullRequest> {
@@ -227,12 +227,12 @@ impl Host for AzureRepos {
         let mut statements = Vec::new();
         for comment in self.threads(number).await?.iter().flat_map(|thread| &thread.comments) {
             let Some(body) = comment.text().filter(|body| body.to_lowercase().contains(text)) else { continue };
-            // The pull request's own pipeline can write as whoever our token stands for.
-            let by = match comment.author.as_ref().filter(|author| comment.is_as_written() && !author.is_service()) {
-                Some(author) if !self.is_us(author).await? => Some(author.person()),
-                _ => None,
+            let by = match comment.person() {
+                Some(author) if self.is_us(author).await? => Err(Flaw::OwnToken),
+                Some(_) if comment.is_edited() => Err(Flaw::Edited),
+                author => author.map(wire::Identity::person).ok_or(Flaw::NoPerson),
             };
-            statements.push(Statement { body: body.to_owned(), by });
+            statements.push(Statement { body: body.to_owned(), time: comment.published(), by });
         }
         Ok(statements)
     }
@@ -251,21 +251,31 @@ impl Host for AzureRepos {
         Ok(own.is_required || groups.any(|group| group.is_required))
     }
 
-    async fn merged_since(&self, branch: Option<&str>, since: Timestamp) -> Result<Vec<(u64, Timestamp)>> {
-        let target =
-            branch.map(|name| format!("&searchCriteria.targetRefName=refs%2Fheads%2F{}", percent_encoded(name)));
-        let path = format!(
-            "pullRequests?searchCriteria.status=completed&searchCriteria.queryTimeRangeType=closed&searchCriteria.minTime={}{}",
-            percent_encoded(&format!("{since:.0}")),
-            target.unwrap_or_default()
-        );
+    async fn default_branch(&self) -> Result<String> {
+        let branch = self.client.get::<wire::Repository>("").await?.default_branch;
+        Ok(branch.strip_prefix("refs/heads/").unwrap_or(&branch).to_owned())
+    }
+
+    async fn merged_since(&self, branch: &str, since: Timestamp) -> Result<Vec<MergedPull>> {
+        let (since_text, branch) = (format!("{since:.0}"), format!("refs/heads/{branch}"));
+        let criteria = [
+            ("status", "completed"),
+            ("queryTimeRangeType", "closed"),
+            ("minTime", &since_text),
+            ("targetRefName", &branch),
+        ];
+        let criteria = criteria.map(|(name, value)| format!("searchCriteria.{name}={}", percent_encoded(value)));
+        let path = format!("pullRequests?{}", criteria.join("&"));
         let mut pulls: Vec<wire::ClosedPull> = Vec::new();
         for _ in 0..PAGE_LIMIT {
             let page = self.client.list(&format!("{path}&$top={PULLS_A_PAGE}&$skip={}", pulls.len())).await?;
             if page.is_empty() {
                 // Older servers ignore the time range.
-                let merged = |pull: &wire::ClosedPull| Some((pull.pull_request_id, pull.closed_date?));
-                return Ok(pulls.iter().filter_map(merged).filter(|(_, time)| *time > since).collect());
+                return Ok(pulls
+                    .iter()
+                    .filter_map(wire::ClosedPull::merged)
+                    .filter(|pull| pull.time > since)
+                    .collect());
             }
             pulls.extend(page);
         }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::{
     change::{ChangedFiles, FileStatus},
-    host::{Person, ThreadStatus},
+    host::{MergedPull, Person, ThreadStatus},
     http::Reply,
 };
 
@@ -45,8 +45,22 @@ pub struct Pull {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ClosedPull {
-    pub pull_request_id: u64,
-    pub closed_date: Option<Timestamp>,
+    pull_request_id: u64,
+    closed_date: Option<Timestamp>,
+    created_by: Option<Identity>,
+}
+
+impl ClosedPull {
+    pub fn merged(&self) -> Option<MergedPull> {
+        let author = self.created_by.as_ref().map(Identity::person);
+        Some(MergedPull { number: self.pull_request_id, time: self.closed_date?, author })
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Repository {
+    pub default_branch: String,
 }
 
 #[derive(Deserialize)]
@@ -65,7 +79,7 @@ impl Identity {
     }
 
     /// A build service or a service principal.
-    pub fn is_service(&self) -> bool {
+    fn is_service(&self) -> bool {
         self.descriptor.as_ref().is_some_and(|kind| ["svc.", "aadsp."].iter().any(|prefix| kind.starts_with(prefix)))
     }
 }
@@ -120,12 +134,18 @@ impl Comment {
         self.content.as_deref().filter(|_| !self.is_deleted)
     }
 
-    /// System comments quote text that their supposed author never wrote.
-    pub fn is_as_written(&self) -> bool {
+    /// Its author, if a person wrote it. System comments quote text that their supposed author never wrote.
+    pub fn person(&self) -> Option<&Identity> {
+        self.author.as_ref().filter(|author| !author.is_service() && self.comment_type.as_deref() != Some("system"))
+    }
+
+    pub fn is_edited(&self) -> bool {
         let last_change = self.last_content_updated_date.as_ref().or(self.last_updated_date.as_ref());
-        self.comment_type.as_deref() != Some("system")
-            && last_change.is_some()
-            && last_change == self.published_date.as_ref()
+        last_change.is_none() || last_change != self.published_date.as_ref()
+    }
+
+    pub fn published(&self) -> Option<Timestamp> {
+        self.published_date.as_ref()?.parse().ok()
     }
 }
 

@@ -12,7 +12,7 @@ use serde_json::json;
 use tokio::sync::OnceCell;
 
 use self::client::{Client, accepted};
-use super::{Access, Comment, Host, Person, PullRequest, Refused, Statement, ThreadStatus};
+use super::{Access, Comment, Flaw, Host, MergedPull, Person, PullRequest, Refused, Statement, ThreadStatus};
 use crate::{
     change::{ChangedFiles, Event},
     escape::{percent_encoded, percent_encoded_path},
@@ -131,7 +131,10 @@ impl Host for GitHub {
             return Ok(None);
         }
         let file: wire::Content = accepted(reply, Access::Read)?.json()?;
-        ensure!(file.encoding == "base64", "GitHub does not send a file of over 1 MB; check out with `fetch-depth: 2`");
+        ensure!(
+            file.encoding == "base64",
+            "GitHub does not send a file of over 1 MB; check out with a fetch depth of 2"
+        );
         Ok(Some(BASE64_STANDARD.decode(file.content.replace(['\r', '\n'], ""))?))
     }
 
@@ -167,18 +170,24 @@ impl Host for GitHub {
 
     async fn statements(&self, number: u64, text: &str) -> Result<Vec<Statement>> {
         let mentions = |body: &String| body.to_lowercase().contains(text);
-        let person = |user: &Option<wire::User>| user.as_ref().filter(|user| !user.is_bot()).map(wire::User::person);
+        let person = |user: &Option<wire::User>| {
+            user.as_ref().filter(|user| !user.is_bot()).map(wire::User::person).ok_or(Flaw::NoPerson)
+        };
         let mut statements = Vec::new();
         for comment in self.comments(number).await? {
-            let by = person(&comment.user).filter(|_| comment.updated_at == comment.created_at);
-            statements.extend(comment.body.filter(mentions).map(|body| Statement { body, by }));
+            let by = if comment.updated_at == comment.created_at { person(&comment.user) } else { Err(Flaw::Edited) };
+            let time = Some(comment.created_at);
+            statements.extend(comment.body.filter(mentions).map(|body| Statement { body, time, by }));
         }
         for review in self.client.pages::<wire::Review>(&self.path(format!("pulls/{number}/reviews")), |_| true).await?
         {
             let Some(body) = review.body.clone().filter(mentions) else { continue };
-            let stands = matches!(review.state.to_uppercase().as_str(), "APPROVED" | "COMMENTED")
-                && self.is_unedited(&review).await?;
-            statements.push(Statement { body, by: person(&review.user).filter(|_| stands) });
+            let by = match review.state.to_uppercase().as_str() {
+                "APPROVED" | "COMMENTED" if self.is_unedited(&review).await? => person(&review.user),
+                "APPROVED" | "COMMENTED" => Err(Flaw::Edited),
+                _ => Err(Flaw::Withdrawn),
+            };
+            statements.push(Statement { body, time: review.submitted_at, by });
         }
         Ok(statements)
     }
@@ -202,15 +211,20 @@ impl Host for GitHub {
         ))
     }
 
-    async fn merged_since(&self, branch: Option<&str>, since: Timestamp) -> Result<Vec<(u64, Timestamp)>> {
-        let base = branch.map(|branch| format!("&base={}", percent_encoded(branch))).unwrap_or_default();
-        let path = self.path(format!("pulls?state=closed&sort=updated&direction=desc{base}"));
+    async fn default_branch(&self) -> Result<String> {
+        Ok(self.client.get::<wire::Repository>(self.path("").trim_end_matches('/')).await?.default_branch)
+    }
+
+    async fn merged_since(&self, branch: &str, since: Timestamp) -> Result<Vec<MergedPull>> {
+        let path =
+            self.path(format!("pulls?state=closed&sort=updated&direction=desc&base={}", percent_encoded(branch)));
         let pulls =
             self.client.pages(&path, |last: &wire::Pull| last.updated_at.is_none_or(|updated| updated > since)).await?;
-        Ok(pulls
-            .iter()
-            .filter_map(|pull| Some((pull.number, pull.merged_at.filter(|merged| *merged > since)?)))
-            .collect())
+        let merged = |pull: &wire::Pull| {
+            let author = pull.user.as_ref().map(wire::User::person);
+            Some(MergedPull { number: pull.number, time: pull.merged_at.filter(|time| *time > since)?, author })
+        };
+        Ok(pulls.iter().filter_map(merged).collect())
     }
 
     async fn queued_ahead(&self, branch: &str, number: u64) -> Result<Vec<u64>> {

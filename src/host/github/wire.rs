@@ -34,6 +34,11 @@ pub struct Pull {
 }
 
 #[derive(Deserialize)]
+pub struct Repository {
+    pub default_branch: String,
+}
+
+#[derive(Deserialize)]
 pub struct Tip {
     pub sha: String,
 }
@@ -72,6 +77,7 @@ pub struct Review {
     pub body: Option<String>,
     pub user: Option<User>,
     pub state: String,
+    pub submitted_at: Option<Timestamp>,
 }
 
 #[derive(Deserialize)]

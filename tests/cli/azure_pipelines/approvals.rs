@@ -127,7 +127,7 @@ fn no_identity_that_a_pipeline_can_write_as_approves() {
     pipeline.devops.add_thread(PULL, RITA, &command);
     let checkout = pipeline.open();
     let as_rita = pipeline.validation(&checkout).env("SYSTEM_ACCESSTOKEN", azure_devops::user_token(RITA));
-    as_rita.output().exits(1).stdout_has("no person wrote it");
+    as_rita.output().exits(1).stdout_has("a service or a deleted account wrote it").stdout_has("owns this run's token");
 }
 
 #[test]
@@ -212,4 +212,31 @@ fn the_deploy_guard_takes_a_code_and_is_incomplete_when_approvals_cannot_be_read
     pipeline.devops.fault(When::any().always(), Fault::Status(503));
     guard(&pipeline, &[]).exits(3).stdout_has("approvals could not be read");
     guard(&pipeline, &["--approve", &command]).exits(0);
+}
+
+#[test]
+fn on_a_tag_the_deploy_guard_honours_only_what_was_merged_into_the_default_branch() {
+    let pipeline = approved();
+    pipeline.devops.complete_pull(PULL, "2026-09-02T09:00:00Z");
+    let on_tag = || {
+        let run = pipeline.check(&["--all"]).azure_pipelines(&pipeline.devops, &pipeline.repo, "Manual");
+        run.env("BUILD_SOURCEBRANCH", "refs/tags/v1").output()
+    };
+    on_tag().exits(0);
+    let head = pipeline.repo.sha("HEAD");
+    pipeline.devops.open_pull(PULL, ("scratch", &head), &head);
+    on_tag().exits(1);
+}
+
+#[test]
+fn the_deploy_guard_knows_a_new_stack_in_the_push_that_adds_it() {
+    let pipeline = keeping(&["a", "b", "c"]);
+    pipeline.repo.write_json("new.json", &sites(&["n"])).write(CONFIG, config(&stacks(&["app", "new"]))).commit("Add");
+    let guard = |reason| {
+        let checkout = pipeline.repo.checkout("HEAD", 2);
+        let run = checkout.run(&["check", "--format", "json", "--all"]).arm(&pipeline.arm);
+        run.azure_pipelines(&pipeline.devops, &checkout, reason).output()
+    };
+    assert_eq!(guard("IndividualCI").exits(0).fires("stack-missing", "warn", "It is new").keys(), ["app", "new"]);
+    guard("Manual").exits(1).fires("stack-missing", "block", "");
 }

@@ -5,6 +5,7 @@ use serde_json::json;
 use super::keeping;
 use crate::{
     standins::{azure_devops, message::Reply},
+    support::utf16,
     support::{
         pipelines::Pipeline,
         world::{CONFIG, PULL, World, config, sites, stacks},
@@ -102,8 +103,11 @@ fn a_change_is_judged_by_the_base_config_even_when_it_renames_it() {
 #[test]
 fn a_base_config_behind_a_link_or_in_utf_16_is_read() {
     let world = World::new();
-    let utf16: Vec<u8> = format!("\u{feff}{}", loose_config()).encode_utf16().flat_map(u16::to_le_bytes).collect();
-    world.deployed("app", &sites(&["a"])).repo.write("ci/gate & co.yaml", utf16).symlink(CONFIG, "ci/gate & co.yaml");
+    world
+        .deployed("app", &sites(&["a"]))
+        .repo
+        .write("ci/gate & co.yaml", utf16(&loose_config()))
+        .symlink(CONFIG, "ci/gate & co.yaml");
     world.start_change().write_json("app.json", &sites(&[]));
     Pipeline::new(world).validate().exits(0).counts_deletes(1).never_shows(OWN_CONFIG);
 }

@@ -1,4 +1,4 @@
-//! `action.yml`, the command line and `docs/github.md` agree.
+//! `action.yml`, the command line and `docs/action.md` agree.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -38,9 +38,9 @@ fn options() -> BTreeMap<String, BTreeSet<String>> {
     options
 }
 
-/// The cells of the rows that begin with names in code, below a heading of `docs/github.md`.
+/// The cells of the rows that begin with names in code, below a heading of `docs/action.md`.
 fn documented(heading: &str) -> BTreeMap<String, Vec<String>> {
-    let docs = project_file("docs/github.md");
+    let docs = project_file("docs/action.md");
     let section = docs.split("\n## ").find(|section| section.lines().next() == Some(heading)).unwrap();
     let mut rows = BTreeMap::new();
     for (names, rest) in
@@ -108,11 +108,11 @@ fn the_docs_list_the_inputs_defaults_and_outputs() {
     let input = |(name, input): (String, Declaration)| (name, vec![input.default, input.description.replace('`', "")]);
     let output = |(name, output): (String, Declaration)| (name, vec![output.description.replace('`', "")]);
 
-    assert_same(("action.yml", action.inputs.into_iter().map(input)), ("docs/github.md", documented("Inputs")));
-    assert_same(("action.yml", action.outputs.into_iter().map(output)), ("docs/github.md", documented("Outputs")));
+    assert_same(("action.yml", action.inputs.into_iter().map(input)), ("docs/action.md", documented("Inputs")));
+    assert_same(("action.yml", action.outputs.into_iter().map(output)), ("docs/action.md", documented("Outputs")));
     assert_same(
         ("setup/action.yml", setup.inputs.into_iter().map(input).chain(setup.outputs.into_iter().map(output))),
-        ("docs/github.md", documented("The setup action")),
+        ("docs/action.md", documented("The setup action")),
     );
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{action::as_step, project_file};
 use crate::support::{
@@ -22,9 +22,10 @@ fn example(name: &str) -> Value {
 fn the_required_check_can_never_be_skipped() {
     for name in ["pull-request", "private-registry", "sharded"] {
         let workflow = example(name);
-        for event in ["pull_request", "merge_group"] {
-            assert_eq!(workflow["on"].get(event), Some(&Value::Null), "{name} filters {event}");
-        }
+        // A change of base branch is `edited`.
+        let on_pull_request = json!({ "types": ["opened", "synchronize", "reopened", "edited"] });
+        assert_eq!(workflow["on"]["pull_request"], on_pull_request, "{name}");
+        assert_eq!(workflow["on"].get("merge_group"), Some(&Value::Null), "{name}");
         let job = &workflow["jobs"]["what-if"];
         assert_eq!(job["if"].as_str(), job.get("needs").map(|_| "always()"), "{name}");
         let is_gate = |step: &&Value| {
@@ -104,7 +105,7 @@ fn the_deploy_workflow_blocks_a_delete_from_an_earlier_push_and_hands_on_the_set
     let (world, jobs) = (two_environments(), &example("deploy")["jobs"]);
     let before = world.repo.sha("HEAD");
     let after = world.repo.write("README.md", "Unrelated").commit("Later");
-    let push = serde_json::json!({ "before": before, "after": after, "ref": "refs/heads/main" });
+    let push = json!({ "before": before, "after": after, "ref": "refs/heads/main" });
     let job = || world.repo.run(&[]).arm(&world.arm).github_event(&world.github, "push", push.clone());
     let guard = our_steps(&jobs["guard"]);
 
@@ -118,4 +119,9 @@ fn the_deploy_workflow_blocks_a_delete_from_an_earlier_push_and_hands_on_the_set
         assert_eq!(*value, format!("${{{{ steps.settings.outputs.{input} }}}}"));
         assert!(settings.contains_key(input), "{input}");
     }
+
+    let with_secret = "shop.json, parameters: { password: '${GIVEN}' },";
+    world.repo.write(CONFIG, world.repo.read(CONFIG).replace("shop.json,", with_secret));
+    let lacking = run_step(job().env("GIVEN", "quiet-otter"), our_steps(&jobs["deploy"])[0], &stacks[0]["stacks"]);
+    assert!(lacking.exits(2).stderr_has("`parameters.password` is withheld").outputs().is_empty());
 }

@@ -25,3 +25,8 @@ fn path_from(variable: &str) -> PathBuf {
     let path = std::env::var_os(variable).unwrap_or_else(|| panic!("set {variable} to run this test"));
     std::path::absolute(path).unwrap()
 }
+
+/// As Windows PowerShell saves a file.
+pub fn utf16(text: &str) -> Vec<u8> {
+    std::iter::once(0xfeff).chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
+}

@@ -77,6 +77,14 @@ impl World {
         world
     }
 
+    /// The stacks `one` and `two`, deployed with the sites `a` and `b`. Nothing is committed.
+    pub fn with_two_stacks() -> Self {
+        let world = Self::new();
+        world.deployed("one", &sites(&["a"])).deployed("two", &sites(&["b"]));
+        world.repo.write(CONFIG, config(&stacks(&["one", "two"])));
+        world
+    }
+
     /// Writes `NAME.json`, and deploys it as the stack `NAME`.
     pub fn deployed(&self, name: &str, template: &Value) -> &Self {
         self.repo.write_json(&format!("{name}.json"), template);

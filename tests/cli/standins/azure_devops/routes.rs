@@ -91,6 +91,7 @@ fn repository(state: &mut State, request: &Request, user: &str, parts: &[&str]) 
         return Err(error(415, "VssRequestContentTypeNotSupportedException", "The Content-Type is not supported."));
     }
     let (number, rest) = match (method, parts) {
+        ("GET", []) => return Ok(Reply::json(200, &json!({ "id": REPOSITORY, "defaultBranch": "refs/heads/main" }))),
         ("GET", ["items"]) => return files::item(&state.git, request),
         ("GET", ["blobs", id]) => return files::blob(&state.git, request, id),
         ("GET", ["commits", id]) => return files::commit(&state.git, id),

@@ -37,6 +37,9 @@ pub fn answer(state: &mut State, request: &Request) -> Answer {
     if path == "/user" {
         return Ok(Reply::json(200, &user(login)));
     }
+    if path == format!("/repos/{REPOSITORY}") {
+        return Ok(Reply::json(200, &json!({ "full_name": REPOSITORY, "default_branch": "main" })));
+    }
     let path = path.strip_prefix(&format!("/repos/{REPOSITORY}/")).ok_or_else(not_found)?;
     repository(state, request, &path.split('/').collect::<Vec<_>>(), login)
 }

@@ -12,13 +12,13 @@ use futures::future::{join_all, try_join_all};
 use http::StatusCode;
 use tokio::sync::OnceCell;
 
-use super::{Project, Selected, Session};
 use crate::{
     azure::ArmError,
     compile::Compiler,
     config::Stack,
     plan::{Evidence, Live, Resource},
     policy::{Level, Rule},
+    run::{Project, Selected, Session},
     stack::{Address, Kind, Scope},
 };
 
@@ -114,11 +114,11 @@ impl<'a> Reach<'a> {
     /// Compiles the stack only if its name or scope comes from its parameters.
     async fn address_of(&self, stack: &Stack, compiler: &Compiler<'_>) -> Result<Address> {
         let env = &self.session.env;
-        let compiled = match stack.identity {
-            Some(_) => None,
-            None => Some(compiler.compile(&stack.sources(env)?).await?),
-        };
-        stack.address(env, &|name| compiled.as_ref().context("it is not compiled")?.parameter_text(name))
+        if stack.identity.is_some() {
+            return stack.address(env, None);
+        }
+        let compiled = compiler.compile(&stack.sources(env)?).await?;
+        stack.address(env, Some(&|name| compiled.parameter_text(name)))
     }
 
     async fn read_list(&self, stack: &'a Stack, compiler: &Compiler<'_>) -> Result<Listed> {

@@ -1,12 +1,13 @@
 //! How the change's stacks and gate stand to the base commit's.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::{Project, baseline::Baseline};
+use super::baseline::Baseline;
 use crate::{
     change::{ChangedFiles, FileStatus},
     config::{Config, Stack},
     policy::Policy,
+    run::Project,
     stack::Unmanage,
     wording::{listed, quoted},
 };
@@ -95,7 +96,7 @@ impl Baseline {
             );
             told.extend(differences);
         }
-        let mut by_difference = std::collections::BTreeMap::<_, Vec<&String>>::new();
+        let mut by_difference = BTreeMap::<_, Vec<&String>>::new();
         for (stack, standing) in head.stacks.iter().zip(standings) {
             let follows_the_rest =
                 |difference: &(String, String, String)| told.contains(difference) && !standing.settings_changed;

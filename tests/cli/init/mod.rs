@@ -1,5 +1,7 @@
 //! `init`: from a repository with no config to one that loads.
 
+mod leaves_nothing_out;
+
 use serde_json::{Value, json};
 
 use crate::{

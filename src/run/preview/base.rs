@@ -1,15 +1,15 @@
 //! Previewing the base commit beside the change. What fails here is told, and never touches the verdict.
 
-use std::rc::Rc;
+use std::{collections::BTreeSet, rc::Rc};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use futures::{FutureExt, future::join_all, join};
 
 use super::{
-    Project, Selected, Selection, Session,
+    Failure, Prepared, PreviewOptions,
+    ask::{Answer, ask, read},
     base_tree::BaseTree,
-    commit_files::CommitFiles,
-    preview::{self, Answer, Failure, Prepared, PreviewOptions},
+    prepare, preview,
 };
 use crate::{
     bicep::Inputs,
@@ -18,7 +18,9 @@ use crate::{
     config::Stack,
     gate::{self, Case},
     plan::{AtBase, Evidence, Live, Outcome, Plan, pending},
-    wording::counted,
+    run::{Project, Selected, Selection, Session, commit_files::CommitFiles},
+    select::Git,
+    wording::{counted, quoted},
 };
 
 /// What the base commit has for a stack. `T` is how far its preview has come.
@@ -41,19 +43,19 @@ pub struct BaseComparison<'a> {
 }
 
 impl<'a> BaseComparison<'a> {
-    /// As `preview::preview`, with what is already pending marked.
+    /// As [`preview`], with what is already pending marked.
     pub async fn preview(&self) -> Vec<Outcome> {
         let (session, stacks) = (self.session, &self.selection.stacks);
         let compiled = self.compile().shared();
         // A value that the change replaces is still a secret, and shows in the change's own result as `before`.
-        let own = preview::preview(session, self.project, stacks, self.options, compiled.clone().map(drop));
+        let own = preview(session, self.project, stacks, self.options, compiled.clone().map(drop));
         let asked = async { join_all(compiled.await.into_iter().map(|base| self.ask(base))).await };
         let (mut outcomes, answers) = join!(own, asked);
         for ((selected, outcome), answer) in stacks.iter().zip(&mut outcomes).zip(answers) {
             if let Outcome::Evaluated(evidence) = outcome {
-                let told = |Failure { cause, possible_secrets }| session.redactor().with(possible_secrets).text(&cause);
+                let not_previewed = |failure: Failure| AtBase::NotPreviewed(failure.redacted(&session.redactor()));
                 let compared = answer.and_then(|answer| self.compare(selected, evidence, answer));
-                evidence.at_base = Some(compared.unwrap_or_else(|failure| AtBase::NotPreviewed(told(failure))));
+                evidence.at_base = Some(compared.unwrap_or_else(not_previewed));
             }
         }
         outcomes
@@ -61,8 +63,7 @@ impl<'a> BaseComparison<'a> {
 
     async fn compile(&self) -> Vec<Attempt<Rc<Prepared>>> {
         let (session, timeout) = (self.session, self.options.timeout);
-        let old_stacks = self.selection.base_stacks.iter().flatten();
-        session.learn_secrets(old_stacks.flat_map(|stack| stack.declared_secrets(&session.env)));
+
         let late = |_| anyhow!("its files could not be read in time; run again, or raise --timeout");
         let (tree, bases) = match tokio::time::timeout(timeout, self.files()).await.map_err(late).flatten() {
             Ok(found) => found,
@@ -75,7 +76,7 @@ impl<'a> BaseComparison<'a> {
                 Base::Absent => Base::Absent,
                 Base::Same => Base::Same,
                 Base::Differs((stack, inputs)) => {
-                    let prepared = preview::prepare(session, &compiler, stack, &inputs).await?;
+                    let prepared = prepare(&session.env, &compiler, stack, &inputs).await?;
                     session.learn_secrets(prepared.compiled.secrets.iter().cloned());
                     Base::Differs(Rc::new(prepared))
                 }
@@ -97,7 +98,7 @@ impl<'a> BaseComparison<'a> {
         let mut base = CommitFiles::new(self.session, checkout, self.origin, commit);
         ensure!(
             base.is_in_clone() || checkout.git.as_ref().is_some_and(|git| git.parents("HEAD").contains(&base.commit)),
-            "the checkout is not directly on top of it, and lacks its files; check out with `fetch-depth: 0`"
+            "the checkout is not directly on top of it, and lacks its files; check out with a fetch depth of 0"
         );
         let changed = base.differences(selection.changed.as_ref())?;
 
@@ -127,15 +128,29 @@ impl<'a> BaseComparison<'a> {
         let Some(old) = self.selection.at_base(stack).filter(|_| !selected.standing.is_new) else {
             return Ok(Base::Absent);
         };
-        ensure!(
-            !(self.project.overrides.stack.describe_a_stack() && changed.keys().any(|path| stack.watches(path))),
-            "the stack is given by flags, which this change may have edited"
-        );
+        if let Some(watched) = changed.keys().find(|path| stack.watches(path)) {
+            ensure!(
+                !self.project.overrides.stack.describe_a_stack(),
+                "the stack is given by flags, which this change may have edited"
+            );
+            ensure!(
+                self.reads_only_tracked_files(&selected.inputs, changed)?,
+                "the change edits {}, which the stack watches, and may so alter a generated file or a variable that it reads",
+                quoted(watched)
+            );
+        }
         let is_same = old.written_settings() == stack.written_settings()
             && old.entry_files == stack.entry_files
             && selected.inputs.unknown.is_empty()
             && !changed.keys().any(|path| selected.inputs.touched_by(path));
         Ok(if is_same { Base::Same } else { Base::Differs(old) })
+    }
+
+    fn reads_only_tracked_files(&self, inputs: &Inputs, changed: &ChangedFiles) -> Result<bool> {
+        let tracked = self.project.checkout.git.as_ref().map(Git::tracked_files).transpose()?.unwrap_or_default();
+        let tracked = BTreeSet::from_iter(tracked);
+        let is_known = |file: &String| tracked.contains(file) || changed.contains_key(file);
+        Ok(inputs.variables.is_empty() && inputs.files.iter().all(is_known))
     }
 
     async fn ask(&self, base: Attempt<Rc<Prepared>>) -> Attempt<(Rc<Prepared>, Answer)> {
@@ -144,7 +159,7 @@ impl<'a> BaseComparison<'a> {
             Base::Same => Base::Same,
             Base::Differs(prepared) => {
                 let _turn = self.options.turns.acquire().await;
-                let answer = preview::ask(self.session, &prepared, self.options.timeout).await;
+                let answer = ask(self.session, &prepared, self.options.timeout).await;
                 Base::Differs((prepared.clone(), answer.map_err(|error| prepared.failure(error))?))
             }
         })
@@ -165,7 +180,7 @@ impl<'a> BaseComparison<'a> {
                 return Ok(AtBase::Compared { losses: losses(selected, evidence.clone()) });
             }
             Base::Differs((prepared, answer)) => {
-                Some(preview::read(self.session, &prepared, answer).map_err(|error| prepared.failure(error))?)
+                Some(read(self.session, &prepared, answer).map_err(|error| prepared.failure(error))?)
             }
         };
         // A name that comes from parameters may turn out to be another stack's.
@@ -182,17 +197,8 @@ impl<'a> BaseComparison<'a> {
     }
 }
 
-fn losses(selected: &Selected, evidence: Evidence) -> std::collections::BTreeSet<String> {
+fn losses(selected: &Selected, evidence: Evidence) -> BTreeSet<String> {
     let (outcome, policy) = (Outcome::Evaluated(Box::new(evidence)), &selected.standing.policy);
-    let case = Case {
-        key: "",
-        outcome: &outcome,
-        policy,
-        settings: None,
-        is_new: false,
-        base_unmanage: None,
-        loses_sight_of_deletes: false,
-    };
-    let judgement = gate::judge(&[case], policy, gate::RunFacts::default());
+    let judgement = gate::judge(&[Case::on_its_own("", &outcome, policy)], policy, gate::RunFacts::default());
     judgement.stacks.iter().flat_map(|stack| &stack.losses).map(gate::Loss::fingerprint).collect()
 }

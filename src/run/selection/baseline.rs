@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Comparison, Project, Session};
+use super::comparison::Comparison;
 use crate::{
     change::{ChangedFiles, FileStatus, Origin},
     config::{Config, ConfigFile, DEFAULT_NAMES},
-    input,
     policy::Policy,
     repo_path,
+    run::{Project, Session, commit_files::text_at},
     wording::excerpt,
 };
 
@@ -26,21 +26,6 @@ pub enum Baseline {
     Found(Box<Config>),
 }
 
-/// A file at the base commit, from git where the clone has that commit.
-pub async fn read_at(
-    session: &Session,
-    project: &Project,
-    origin: Option<&Origin>,
-    commit: &str,
-    path: &str,
-) -> Result<Option<String>> {
-    let bytes = match project.checkout.git.as_ref().filter(|git| git.commit(commit).is_some()) {
-        Some(git) => git.file_at(commit, path)?,
-        None => session.host(origin)?.file_at(commit, path).await?,
-    };
-    Ok(bytes.map(|bytes| input::decode(&bytes)))
-}
-
 impl Baseline {
     /// Fails when it can't be known what the base's config says.
     pub async fn load(
@@ -50,7 +35,7 @@ impl Baseline {
         comparison: &Comparison,
     ) -> Result<Self> {
         let (Some(base), Some(path)) = (&comparison.base, &project.config_path) else { return Ok(Self::NotCompared) };
-        let read = async |path: &str| read_at(session, project, origin, base, path).await;
+        let read = async |path: &str| text_at(session, &project.checkout, origin, base, path).await;
         let changed = || {
             comparison
                 .changed

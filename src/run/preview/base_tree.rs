@@ -11,15 +11,15 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
-use super::{
-    Checkout,
-    commit_files::{CommitFiles, Content},
-};
 use crate::{
     bicep::{Graph, Inputs},
     change::{ChangedFiles, FileStatus},
     plan::ancestors,
     repo_path,
+    run::{
+        Checkout,
+        commit_files::{CommitFiles, Content},
+    },
     wording::quoted,
 };
 

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result, anyhow};
 
-use super::{Checkout, Session};
 use crate::{
     change::{ChangedFiles, Event},
+    run::{Checkout, Session},
     runner::RunContext,
     select::Git,
     wording::{quoted, short_commit},
@@ -49,7 +49,8 @@ impl Comparison {
         };
         match &context.event {
             Event::PullRequest { number, head, base } => {
-                let merged_onto = git.and_then(|git| merged_onto(git, head));
+                // This is the exact base, which the event's own may lag behind.
+                let merged_onto = git.and_then(|git| git.base_of_test_merge(head));
                 let told = base.as_ref().map(|base| git.and_then(|git| git.commit(base)).unwrap_or(base.clone()));
                 let base = match merged_onto.clone().or(told) {
                     Some(base) => Ok(base),
@@ -87,6 +88,15 @@ impl Comparison {
         }
     }
 
+    /// Where the runner doesn't tell what a push changed, its last commit does: a merge is one commit on the branch.
+    pub async fn before_deploy(session: &Session, checkout: &Checkout, context: &RunContext) -> Self {
+        let parent = || checkout.git.as_ref().and_then(|git| Some((git, git.commit("HEAD^")?)));
+        match matches!(context.event, Event::Push { before: None, .. }).then(parent).flatten() {
+            Some((git, parent)) => Self::new(Some(parent.clone()), git.committed_changes(&parent)),
+            None => Self::of_event(session, checkout, context).await,
+        }
+    }
+
     fn with_working_tree(git: &Git, tip: String) -> Self {
         let base = git.merge_base(&tip, "HEAD").unwrap_or(tip.clone());
         let notices = (base != tip).then(|| BEHIND.to_owned()).into_iter().collect();
@@ -109,13 +119,5 @@ impl Comparison {
         {
             self.notices.push(BEHIND.to_owned());
         }
-    }
-}
-
-/// The first parent of the runner's test merge is the exact base, which the event's own may lag behind.
-fn merged_onto(git: &Git, head: &str) -> Option<String> {
-    match git.parents("HEAD").as_slice() {
-        [base, merged] if merged == head => Some(base.clone()),
-        _ => None,
     }
 }

@@ -8,19 +8,17 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Output, OutputOptions, Session};
+use super::{Step, check::Credential, file, network::Network, node::Notes, phases, summary::Summary};
 use crate::{
     choice::choice,
     config::List,
     duration,
-    health::{self, Check, Credential, Fault, Step, Summary, Surroundings},
+    run::{OutFolder, Session},
     runner::Annotation,
     wording::quoted,
 };
 
 choice!(Format { Text = "text", Markdown = "markdown", Json = "json", });
-
-const SIGN_IN_TIME: Duration = Duration::from_secs(120);
 
 #[derive(clap::Args)]
 pub struct HealthOptions {
@@ -48,15 +46,15 @@ fn positive_duration(text: &str) -> Result<Duration> {
 }
 
 pub async fn check_health(session: &Session, file: &Path, options: &HealthOptions) -> Result<Summary> {
-    let secrets = RefCell::default();
-    let steps = health::read(file, &session.env, &secrets);
-    let secrets = secrets.into_inner();
+    let notes = RefCell::default();
+    let steps = file::read(file, &session.env, &notes);
+    let Notes { secrets, warnings } = notes.into_inner();
     session.learn_secrets(secrets.clone());
     let steps = steps?;
+    warnings.iter().for_each(|warning| session.warn_prominently("Steps may be missing", warning));
 
-    let files = OutputOptions { out: options.out.clone(), ..OutputOptions::default() };
-    let output = Output::prepare(session, &files)?;
-    let network = Network { session, timeout: options.probe_timeout, last_token: RefCell::default() };
+    let folder = OutFolder::create(options.out.as_deref())?;
+    let network = Network::new(session, options.probe_timeout);
     if steps.iter().any(|step| step.watch.is_some()) {
         session.http.client()?;
     }
@@ -64,9 +62,9 @@ pub async fn check_health(session: &Session, file: &Path, options: &HealthOption
         network.token().await.context("`RolloutIdentity` needs an Azure sign-in")?;
     }
 
-    let records = health::run(&steps, options.interval, &network).await;
+    let records = phases::run(&steps, options.interval, &network).await;
     let summary = Summary::new(&steps, &records, &session.redactor(), &secrets);
-    deliver(session, &summary, options.format, &output)?;
+    deliver(session, &summary, options.format, &folder)?;
     Ok(summary)
 }
 
@@ -85,7 +83,7 @@ fn needs_token(session: &Session, steps: &[Step], options: &HealthOptions) -> Re
     Ok(needed)
 }
 
-fn deliver(session: &Session, summary: &Summary, format: Format, output: &Output) -> Result<()> {
+fn deliver(session: &Session, summary: &Summary, format: Format, folder: &OutFolder) -> Result<()> {
     match format {
         Format::Text => session.console.print(&summary.text())?,
         Format::Markdown => session.console.print(&summary.markdown())?,
@@ -96,42 +94,9 @@ fn deliver(session: &Session, summary: &Summary, format: Format, output: &Output
     }
     for failure in summary.failures() {
         let title = format!("Unhealthy: {}", *failure.check);
-        session.runner.annotate(&Annotation { is_error: true, title, message: failure.sentence(), place: None });
+        session.runner.annotate(&Annotation::error(title, failure.sentence()));
     }
-    output.save("health.md".as_ref(), || Ok(summary.markdown()))?;
-    output.save("health.json".as_ref(), || Ok(serde_json::to_string_pretty(summary)? + "\n"))?;
+    folder.save("health.md", || Ok(summary.markdown()))?;
+    folder.save("health.json", || Ok(serde_json::to_string_pretty(summary)? + "\n"))?;
     session.runner.write_outputs(&[("verdict", summary.verdict.to_string())])
-}
-
-struct Network<'a> {
-    session: &'a Session,
-    timeout: Duration,
-    last_token: RefCell<String>,
-}
-
-impl Network<'_> {
-    /// Asked for at each probe, as a step can outlast a token.
-    async fn token(&self) -> Result<String> {
-        let token = tokio::time::timeout(SIGN_IN_TIME, self.session.arm()?.sign_in.token()).await;
-        let token = token.with_context(|| format!("signing in took over {}", duration::display(SIGN_IN_TIME)))??;
-        if self.last_token.replace(token.clone()) != token {
-            self.session.learn_secrets([token.clone()]);
-        }
-        Ok(token)
-    }
-}
-
-impl Surroundings for Network<'_> {
-    async fn probe(&self, check: &Check) -> Result<(), Fault> {
-        let not_sent = |error: anyhow::Error| Fault::without_reply(format!("the probe was not sent: {error:#}"));
-        let token = match check.credential {
-            Credential::AzureToken => Some(self.token().await.map_err(not_sent)?),
-            _ => None,
-        };
-        health::probe(&self.session.http.client().map_err(not_sent)?, check, token.as_deref(), self.timeout).await
-    }
-
-    fn progress(&self, message: &str) {
-        self.session.console.progress(&self.session.redacted(message));
-    }
 }

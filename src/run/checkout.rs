@@ -1,0 +1,54 @@
+//! The repository's files, as they are checked out.
+
+use std::{
+    cell::RefCell,
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+
+use crate::{repo_path, select::Git};
+
+/// The repository, or without git the working directory.
+pub struct Checkout {
+    pub root: PathBuf,
+    pub git: Option<Git>,
+    listings: RefCell<HashMap<String, Vec<String>>>,
+}
+
+impl Checkout {
+    /// The one that holds `config`, or else the working directory, and that folder's path in it.
+    pub fn around(config: Option<&Path>) -> Result<(Self, String)> {
+        let start = config.and_then(Path::parent).filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        let start = dunce::canonicalize(start).with_context(|| format!("there is no folder {}", start.display()))?;
+        let git = Git::discover(&start);
+        let root = git.as_ref().map_or(&start, |git| &git.root).clone();
+        let checkout = Self { root, git, listings: RefCell::default() };
+        let folder = checkout.locate(&start)?;
+        Ok((checkout, folder))
+    }
+
+    /// The path from the root of a file that a flag names, and that need not exist.
+    pub fn locate(&self, given: &Path) -> Result<String> {
+        let absolute = std::path::absolute(given)?;
+        let inside =
+            absolute.ancestors().filter(|above| dunce::canonicalize(above).is_ok_and(|real| real == self.root)).last();
+        let relative = inside
+            .and_then(|root| absolute.strip_prefix(root).ok())
+            .and_then(|path| repo_path::join("", &path.to_string_lossy()));
+        relative.with_context(|| format!("{} is outside {}", given.display(), self.root.display()))
+    }
+
+    pub fn names_in(&self, folder: &str) -> Vec<String> {
+        let read = || {
+            std::fs::read_dir(self.root.join(folder))
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter_map(|entry| entry.file_name().into_string().ok())
+                .collect()
+        };
+        self.listings.borrow_mut().entry(folder.to_owned()).or_insert_with(read).clone()
+    }
+}
