@@ -135,5 +135,7 @@ jobs:
           git -c user.name='github-actions[bot]' -c user.email='github-actions[bot]@users.noreply.github.com' \
             commit --message "Release $VERSION" action.yml
           git tag "v$VERSION"
-          git push --atomic origin "refs/tags/v$VERSION" "+HEAD:refs/tags/v${VERSION%%.*}"
+          git push origin "refs/tags/v$VERSION"
           gh release create "v$VERSION" assets/* --verify-tag --generate-notes
+          # Last, as the setup action at this tag downloads from the release.
+          git push origin "+HEAD:refs/tags/v${VERSION%%.*}"
