@@ -3,7 +3,6 @@
 use std::{
     cell::RefCell,
     collections::BTreeSet,
-    rc::Rc,
     time::{Duration, Instant},
 };
 
@@ -22,7 +21,7 @@ use crate::{
 
 pub struct Arm {
     endpoint: Url,
-    http: Rc<Http>,
+    http: Http,
     pub sign_in: SignIn,
     reads: RateLimiter,
     writes: RateLimiter,
@@ -32,7 +31,7 @@ pub struct Arm {
 }
 
 impl Arm {
-    pub fn new(options: &AzureOptions, http: Rc<Http>, sign_in: SignIn) -> Result<Self> {
+    pub fn new(options: &AzureOptions, http: Http, sign_in: SignIn) -> Result<Self> {
         // Four fifths of ARM's buckets, which hold 250 reads refilled at 25 a second, and 200 writes or deletes at 10.
         let bucket = |size, per_second: u64| {
             RateLimiter::builder()

@@ -45,6 +45,7 @@ impl GateArguments {
 
 impl Arguments {
     pub async fn run(&self, session: &Session, config: Option<&Path>) -> Result<u8> {
+        session.warm_up();
         let context = session.runner.context()?;
         let check = Check {
             session,

@@ -72,9 +72,10 @@ impl Command {
 
 pub fn main() -> ExitCode {
     let env = Env::from_process();
-    let matches = variables::attach(Cli::command(), &env).get_matches();
+    let mut command = variables::attach(Cli::command(), &env);
+    let matches = command.get_matches_mut();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let usable = variables::refuse_unexpanded(&Cli::command(), &matches, &env);
+    let usable = variables::refuse_unexpanded(&command, &matches, &env);
     let mut session =
         Session::new(env, Http::new(cli.request_timeout), cli.command.azure().cloned().unwrap_or_default());
     session.host_options = cli.host.clone();

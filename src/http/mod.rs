@@ -2,7 +2,11 @@
 
 mod retry;
 
-use std::{cell::OnceCell, fmt::Display, time::Duration};
+use std::{
+    fmt::Display,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use http::{HeaderMap, StatusCode};
@@ -16,29 +20,30 @@ use crate::input::{MIB, RESULT_LIMIT};
 /// Pages of one list that are followed before giving up.
 pub const PAGE_LIMIT: usize = 1000;
 
+#[derive(Clone)]
 pub struct Http {
-    client: OnceCell<reqwest::Client>,
+    client: Arc<OnceLock<Result<reqwest::Client, String>>>,
     request_timeout: Duration,
 }
 
 impl Http {
     pub fn new(request_timeout: Duration) -> Self {
-        Self { client: OnceCell::new(), request_timeout }
+        Self { client: Arc::default(), request_timeout }
     }
 
     /// Built on first use, so that offline commands need no CA certificates.
     pub fn client(&self) -> Result<reqwest::Client> {
-        if let Some(client) = self.client.get() {
-            return Ok(client.clone());
-        }
-        let client = reqwest::Client::builder()
-            .user_agent(concat!("whatif-gate/", env!("CARGO_PKG_VERSION")))
-            // A redirect would choose where a token goes.
-            .redirect(reqwest::redirect::Policy::none())
-            .timeout(self.request_timeout)
-            .build()
-            .context("cannot set up HTTPS; install the system's CA certificates, or set SSL_CERT_FILE")?;
-        Ok(self.client.get_or_init(|| client).clone())
+        let build = || {
+            reqwest::Client::builder()
+                .user_agent(concat!("whatif-gate/", env!("CARGO_PKG_VERSION")))
+                // A redirect would choose where a token goes.
+                .redirect(reqwest::redirect::Policy::none())
+                .timeout(self.request_timeout)
+                .build()
+                .map_err(|error| format!("{:#}", anyhow::Error::from(error)))
+        };
+        let built = self.client.get_or_init(build).clone().map_err(|cause| anyhow!(cause));
+        built.context("cannot set up HTTPS; install the system's CA certificates, or set SSL_CERT_FILE")
     }
 }
 

@@ -27,7 +27,7 @@ pub struct Session {
     pub env: Rc<Env>,
     pub console: Rc<Console>,
     pub runner: Box<dyn Runner>,
-    pub http: Rc<Http>,
+    pub http: Http,
     pub azure: AzureOptions,
     pub host_options: HostOptions,
     arm: OnceCell<Arm>,
@@ -45,7 +45,7 @@ impl Session {
             env,
             console,
             runner,
-            http: Rc::new(http),
+            http,
             azure,
             host_options: HostOptions::default(),
             arm: OnceCell::new(),
@@ -53,6 +53,15 @@ impl Session {
             secrets: RefCell::default(),
             redactor,
         }
+    }
+
+    /// Loads the CA certificates and compiles the patterns for secrets on another core, while this one waits for git.
+    pub fn warm_up(&self) {
+        let http = self.http.clone();
+        tokio::task::spawn_blocking(move || {
+            http.client().ok();
+            Redactor::default().text("");
+        });
     }
 
     pub fn arm(&self) -> Result<&Arm> {

@@ -17,13 +17,21 @@ const SYMLINK_MODE: &[u8] = b"120000";
 
 pub struct Git {
     pub root: PathBuf,
+    /// The commit that is checked out, unless there is none yet.
+    pub head: Option<String>,
 }
 
 impl Git {
     /// The repository that holds `folder`, if there is one and git is installed.
     pub fn discover(folder: &Path) -> Option<Self> {
-        let root = Self { root: folder.to_owned() }.line(&["rev-parse", "--show-toplevel"])?;
-        Some(Self { root: dunce::canonicalize(root).ok()? })
+        let lines = Self { root: folder.to_owned(), head: None }.line(&[
+            "rev-parse",
+            "--show-toplevel",
+            "--revs-only",
+            "HEAD",
+        ])?;
+        let (root, head) = lines.rsplit_once('\n').map_or((lines.as_str(), None), |(root, head)| (root, Some(head)));
+        Some(Self { root: dunce::canonicalize(root).ok()?, head: head.map(str::to_owned) })
     }
 
     /// The commit that `revision` names, if this clone has it.

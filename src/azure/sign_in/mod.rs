@@ -32,7 +32,7 @@ const RENEWAL_MARGIN: Duration = Duration::from_secs(300);
 pub struct SignIn {
     options: AzureOptions,
     env: Rc<Env>,
-    http: Rc<Http>,
+    http: Http,
     /// What to tell someone who has set up no sign-in, which depends on where we run.
     advice: &'static str,
     /// A failure is kept too, so that twenty stacks don't each try a wrong secret.
@@ -45,7 +45,7 @@ struct Token {
 }
 
 impl SignIn {
-    pub fn new(options: AzureOptions, env: Rc<Env>, http: Rc<Http>, advice: &'static str) -> Self {
+    pub fn new(options: AzureOptions, env: Rc<Env>, http: Http, advice: &'static str) -> Self {
         Self { options, env, http, advice, current: Mutex::default() }
     }
 
@@ -206,8 +206,7 @@ mod tests {
         let options = AzureOptions { sign_in: Some(SignInChoice::ManagedIdentity), ..Default::default() };
         let (http, transport) = (Http::new(Duration::from_secs(1)), Arc::new(InMemory::default()));
         let method = Method::choose(&options, &env).unwrap();
-        let token =
-            SignIn::new(options, env.into(), http.into(), "").exchange(&method, transport.clone()).await.unwrap();
+        let token = SignIn::new(options, env.into(), http, "").exchange(&method, transport.clone()).await.unwrap();
         assert_eq!(token.text, "from-the-vm");
         assert!(transport.0.lock().unwrap()[0].contains("client_id=my-identity"));
     }

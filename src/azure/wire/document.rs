@@ -1,11 +1,11 @@
 //! A whole what-if result: stack or classic, from REST or from the Azure CLI.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, value::RawValue};
 
-use super::{delta, parallel, row, stack};
+use super::{delta, members::Members, parallel, row, stack};
 use crate::{
     azure::ArmError,
     json::{list_member, member, strings_in, text_member},
@@ -13,44 +13,15 @@ use crate::{
     redact::{Redactor, ResourceRedactor, sounds_secret},
 };
 
-/// An object whose members are parsed only when asked for, so that one row at a time is in memory as a tree.
-#[derive(Default)]
-struct Members<'a>(BTreeMap<String, &'a RawValue>);
-
-impl<'a> Members<'a> {
-    fn raw(&self, name: &str) -> Option<&'a str> {
-        let found = self.0.iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
-        found.map(|(_, value)| value.get()).filter(|json| *json != "null")
-    }
-
-    fn object(&self, name: &str) -> Option<Self> {
-        serde_json::from_str(self.raw(name)?).ok().map(Self)
-    }
-
-    fn list(&self, name: &str) -> Option<Vec<&'a RawValue>> {
-        serde_json::from_str(self.raw(name)?).ok()
-    }
-
-    fn value(&self, name: &str) -> Option<Value> {
-        serde_json::from_str(self.raw(name)?).ok()
-    }
-
-    fn text(&self, name: &str) -> Option<String> {
-        serde_json::from_str(self.raw(name)?).ok()
-    }
-}
-
 /// The top level and `properties` as one, since the Azure CLI lifts the latter for classic results.
 pub struct Document<'a>(Members<'a>);
 
 impl<'a> Document<'a> {
     pub fn parse(json: &'a [u8]) -> Result<Self> {
-        let mut members = Members(serde_json::from_slice(json).context("it is not a JSON object")?);
-        let properties = members.object("properties").unwrap_or_default();
-        members.0.extend(properties.0.into_iter().filter(|(_, value)| value.get() != "null"));
-        let is_result = ["changes", "status", "deploymentStackResourceId", "error"]
-            .iter()
-            .any(|name| members.0.keys().any(|key| key.eq_ignore_ascii_case(name)));
+        let mut members: Members = serde_json::from_slice(json).context("it is not a JSON object")?;
+        members.lift("properties");
+        let is_result =
+            ["changes", "status", "deploymentStackResourceId", "error"].iter().any(|name| members.has(name));
         ensure!(
             is_result,
             "it is not a what-if result; save the whole reply, with `az … --no-pretty-print` or from the REST API, or give one of the `results/*.json` that --out saves"
@@ -102,8 +73,7 @@ impl<'a> Document<'a> {
         }
 
         let stack_changes = members.object("changes");
-        let rows =
-            stack_changes.as_ref().map_or_else(|| members.list("changes"), |changes| changes.list("resourceChanges"));
+        let rows = stack_changes.map_or_else(|| members.list("changes"), |changes| changes.list("resourceChanges"));
         let rows =
             rows.context("the result has no list of changes, so nothing shows that it is safe; run the what-if again")?;
         let potential_rows = members.list("potentialChanges").unwrap_or_default();
@@ -124,9 +94,9 @@ impl<'a> Document<'a> {
             never_deployed: stack::is_never(&last_modified),
             ..Plan::default()
         };
-        add_rows(&mut plan, &rows, &potential_rows, redactor)?;
+        add_rows(&mut plan, rows, potential_rows, redactor)?;
         match stack_changes {
-            Some(changes) => add_settings(&mut plan, &changes, redactor),
+            Some(changes) => add_settings(&mut plan, changes, redactor),
             // A classic result doesn't tell its mode, but only Complete mode deletes.
             None if plan.changes.iter().any(|change| change.effect == Effect::Delete) => {
                 plan.preview = Preview::Complete

@@ -2,6 +2,7 @@
 
 mod delta;
 mod document;
+mod members;
 mod parallel;
 mod row;
 mod stack;

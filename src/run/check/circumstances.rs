@@ -35,7 +35,7 @@ impl Check<'_> {
                 Some(head.clone()),
                 Some("If this is intended, run the pull request's own check again, and have it approved there."),
             ),
-            _ => (project.checkout.git.as_ref().and_then(|git| git.commit("HEAD")), Some(APPROVE_BY_FLAG)),
+            _ => (project.checkout.git.as_ref().and_then(|git| git.head.clone()), Some(APPROVE_BY_FLAG)),
         };
         Circumstances {
             stacks: selection.stacks.iter().map(stack).collect(),

@@ -23,7 +23,7 @@ impl<'a> WorkingFiles<'a> {
             tree.retain(|path, entry| entry.kind == EntryKind::File && !edited.contains_key(path));
             Some(tree)
         });
-        let commit = git.and_then(|git| git.commit("HEAD"));
+        let commit = git.and_then(|git| git.head.clone());
         Self { project, commit, committed: committed.unwrap_or_default(), texts: RefCell::default() }
     }
 

@@ -105,7 +105,7 @@ impl Comparison {
 
     /// A checkout without the change would be judged harmless.
     fn check_checkout(&mut self, git: &Git, head: &str, runners_commit: Option<&str>) {
-        let checked_out = git.commit("HEAD").unwrap_or_default();
+        let checked_out = git.head.clone().unwrap_or_default();
         if Some(checked_out.as_str()) != runners_commit && git.merge_base(head, "HEAD").as_deref() != Some(head) {
             self.problems.push(format!(
                 "The checkout is at {}, which does not contain the change's head, {}. Leave the checkout's `ref` at its default, or fetch more history.",
