@@ -3,6 +3,7 @@
 use std::{fs::File, io::Read, path::Path};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use jsonc_parser::errors::ParseErrorKind;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -11,6 +12,8 @@ pub const MIB: u64 = 1024 * 1024;
 pub const SOURCE_LIMIT: u64 = 16 * MIB;
 /// What-if results, saved or fresh from Azure.
 pub const RESULT_LIMIT: u64 = 256 * MIB;
+/// The parser's own limit.
+const DEEPEST_JSON: usize = 512;
 
 /// Decodes UTF-8, or UTF-16 with a byte order mark.
 pub fn decode(bytes: &[u8]) -> String {
@@ -67,7 +70,10 @@ pub fn parse_json(text: &str) -> Result<Value> {
         allow_non_finite_numbers: false,
         allow_extended_string_escapes: false,
     };
-    let value: Value = jsonc_parser::parse_to_serde_value(text, &options)?;
+    let value: Value = jsonc_parser::parse_to_serde_value(text, &options).map_err(|error| match error.kind() {
+        ParseErrorKind::NestingDepthExceeded => anyhow!("{error}; the limit is {DEEPEST_JSON} levels"),
+        _ => error.into(),
+    })?;
     ensure!(!value.is_null(), "it is empty");
     Ok(value)
 }
@@ -79,5 +85,11 @@ pub fn parse_yaml<T: DeserializeOwned>(text: &str) -> Result<T> {
     let options =
         serde_saphyr::options! { strict_booleans: true, leading_zero_numbers_as_strings: true, with_snippet: false };
     let parsed = serde_saphyr::from_str_with_options(text, options);
-    parsed.map_err(|error| anyhow!(error.render_with_formatter(&serde_saphyr::UserMessageFormatter)))
+    parsed.map_err(|error| {
+        // It comes with text that is pasted from a web page, and can't be seen.
+        let pasted = text.lines().position(|line| line.contains('\u{a0}'));
+        let hint = pasted
+            .map(|index| format!("\nLine {} has a no-break space, which YAML doesn't take for a space.", index + 1));
+        anyhow!(error.render_with_formatter(&serde_saphyr::UserMessageFormatter) + &hint.unwrap_or_default())
+    })
 }

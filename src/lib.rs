@@ -11,6 +11,7 @@ mod doctor;
 mod duration;
 mod env;
 mod escape;
+mod exit_code;
 mod gate;
 mod health;
 mod host;

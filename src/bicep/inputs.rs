@@ -37,6 +37,11 @@ impl Variable {
         self.name.starred()
     }
 
+    /// Whether all of its name is computed.
+    pub fn may_be_any(&self) -> bool {
+        self.name == Pattern::anything()
+    }
+
     pub fn may_be(&self, name: &str) -> bool {
         self.name.matches(name)
     }

@@ -6,6 +6,7 @@ use serde_json::json;
 use crate::{
     choice::choice,
     config::{Overrides, StackKeys},
+    exit_code,
     run::{self, Project, Selected, Selection, SelectionOptions, Session},
     runner::matrix::{GroupBy, matrix},
     select::Cause,
@@ -54,7 +55,7 @@ impl Arguments {
                 &json!({ "version": 1, "stacks": selection.stacks.iter().map(entry).collect::<Vec<_>>() }),
             )?,
         }
-        Ok(0)
+        Ok(exit_code::PASSED)
     }
 }
 

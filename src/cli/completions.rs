@@ -2,7 +2,7 @@ use anyhow::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::run::Session;
+use crate::{exit_code, run::Session};
 
 /// Print the script that completes commands and options in a shell
 #[derive(clap::Args)]
@@ -20,6 +20,6 @@ impl Arguments {
         clap_complete::generate(self.shell, &mut super::Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
         // For Bash, clap_complete spells a program's hyphen in two ways, and then no option is ever offered.
         session.console.print(&String::from_utf8(script)?.replace("whatif__subcmd__gate", "whatif__gate"))?;
-        Ok(0)
+        Ok(exit_code::PASSED)
     }
 }

@@ -9,7 +9,7 @@ use crate::{
     azure::AzureOptions,
     config::{List, Overrides, StackKeys},
     doctor::Doctor,
-    duration,
+    duration, exit_code,
     run::{self, Project, Session},
 };
 
@@ -44,6 +44,10 @@ impl Arguments {
             Err(error) => Err(error),
         };
         let is_well = Doctor { session, bicep: self.bicep.as_deref(), timeout: self.timeout }.examine(chosen).await?;
-        Ok(if project.is_err() { super::BAD_USAGE } else { u8::from(!is_well) })
+        Ok(match project {
+            Err(_) => exit_code::BAD_USAGE,
+            Ok(_) if is_well => exit_code::PASSED,
+            Ok(_) => exit_code::FAILED,
+        })
     }
 }

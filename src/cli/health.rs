@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 
 use crate::{
     azure::AzureOptions,
+    exit_code,
     health::{HealthOptions, check_health},
     run::Session,
 };
@@ -32,6 +33,6 @@ impl Arguments {
         let file =
             file.with_context(|| format!("no steps file is given; run `health FILE`, or set {FILE_VARIABLE}"))?;
         let summary = check_health(session, &file, &self.options).await?;
-        Ok(if summary.is_healthy() { 0 } else { 1 })
+        Ok(if summary.is_healthy() { exit_code::PASSED } else { exit_code::FAILED })
     }
 }

@@ -2,7 +2,7 @@ use std::{path::Path, time::Duration};
 
 use anyhow::Result;
 
-use crate::{azure::AzureOptions, config::List, duration, init::Init, run::Session};
+use crate::{azure::AzureOptions, config::List, duration, exit_code, init::Init, run::Session};
 
 /// Write a config for this repository, and print the workflow to paste
 #[derive(clap::Args)]
@@ -29,6 +29,6 @@ impl Arguments {
         let subscriptions = self.subscription_id.iter().flat_map(|list| list.0.clone()).collect();
         let init = Init { session, dry_run: self.dry_run, offline: self.offline, subscriptions, timeout: self.timeout };
         init.run(config).await?;
-        Ok(0)
+        Ok(exit_code::PASSED)
     }
 }

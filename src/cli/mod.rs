@@ -17,9 +17,9 @@ use std::{path::PathBuf, process::ExitCode, time::Duration};
 use anyhow::{Context, Result};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::{azure::AzureOptions, duration, env::Env, host::HostOptions, http::Http, run::Session, runner::Annotation};
-
-const BAD_USAGE: u8 = 2;
+use crate::{
+    azure::AzureOptions, duration, env::Env, exit_code, host::HostOptions, http::Http, run::Session, runner::Annotation,
+};
 
 /// A pull-request check that previews Azure deployment stacks and blocks unexpected deletes.
 #[derive(Parser)]
@@ -84,7 +84,7 @@ pub fn main() -> ExitCode {
         let message = session.redactor().error(&error);
         session.console.error(&message);
         session.runner.annotate(&Annotation::error("whatif-gate could not run", message.into_inner()));
-        BAD_USAGE
+        exit_code::BAD_USAGE
     }))
 }
 

@@ -1,6 +1,6 @@
 use anyhow::Result;
 
-use crate::{config, run::Session};
+use crate::{config, exit_code, run::Session};
 
 /// Print the config's JSON Schema, for editors
 #[derive(clap::Args)]
@@ -10,6 +10,6 @@ pub struct Arguments {}
 impl Arguments {
     pub fn run(&self, session: &Session) -> Result<u8> {
         session.console.print_json(&config::schema())?;
-        Ok(0)
+        Ok(exit_code::PASSED)
     }
 }

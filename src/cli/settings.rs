@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 
 use crate::{
     config::{List, Overrides, Stack, StackKeys},
-    duration,
+    duration, exit_code,
     run::{self, Project, Session},
     settings::{DeploySettings, Format, PrintOptions, Request},
     wording::listed,
@@ -46,7 +46,7 @@ impl Arguments {
         let request = Request { stack, folder, bicep: self.bicep.as_deref(), timeout: self.timeout };
         let print = async { DeploySettings::resolve(session, &project, &request).await?.print(session, &self.print) };
         print.await.with_context(|| format!("the stack `{}`", stack.key))?;
-        Ok(0)
+        Ok(exit_code::PASSED)
     }
 
     fn find<'a>(&self, session: &Session, project: &'a Project) -> Result<&'a Stack> {

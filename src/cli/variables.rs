@@ -24,7 +24,11 @@ pub fn refuse_unexpanded(command: &Command, matches: &ArgMatches, env: &Env) -> 
 }
 
 fn variable_of(argument: &Arg) -> Option<String> {
-    argument.get_long().map(|long| format!("WHATIF_GATE_{}", long.to_uppercase().replace('-', "_")))
+    let is_claps_own = matches!(argument.get_action(), ArgAction::Help | ArgAction::Version);
+    argument
+        .get_long()
+        .filter(|_| !is_claps_own)
+        .map(|long| format!("WHATIF_GATE_{}", long.to_uppercase().replace('-', "_")))
 }
 
 fn with_variable(argument: Arg, env: &Env) -> Arg {

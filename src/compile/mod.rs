@@ -2,7 +2,7 @@
 
 mod bicep_cli;
 mod compiled;
-mod once;
+mod once_per_key;
 mod parameters;
 mod secrets;
 
@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 pub use self::{bicep_cli::BicepCli, compiled::Compiled};
-use self::{once::OncePerKey, parameters::Parameters};
+use self::{once_per_key::OncePerKey, parameters::Parameters};
 use crate::{
     bicep,
     env::Env,

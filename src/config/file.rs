@@ -93,9 +93,10 @@ fn suggest_key(error: anyhow::Error) -> anyhow::Error {
     let message = error.to_string();
     let suggestion = || {
         let (unknown, rest) = message.split_once("unknown field `")?.1.split_once("`, expected ")?;
-        let (known, place) = rest.rsplit_once(" at ")?;
+        let (known, place) = rest.lines().next()?.rsplit_once(" at ")?;
+        let hint = rest.find('\n').map_or("", |start| &rest[start..]);
         let known = known.trim_start_matches("one of ").split(", ").map(|key| key.trim_matches('`'));
-        Some(anyhow!("unknown key `{unknown}` at {place}; did you mean `{}`?", nearest(unknown, known)?))
+        Some(anyhow!("unknown key `{unknown}` at {place}; did you mean `{}`?{hint}", nearest(unknown, known)?))
     };
     suggestion().unwrap_or(error)
 }

@@ -114,8 +114,12 @@ impl Stack {
     /// Whether `id` is its own, or could be once its variables and parameters are filled in.
     pub fn may_have_id(&self, id: &str) -> bool {
         let own = self.offline.address.id();
-        let fits = |(own, other): (&str, &str)| own.contains('{') || own.to_lowercase() == other.to_lowercase();
-        own.split('/').count() == id.split('/').count() && own.split('/').zip(id.split('/')).all(fits)
+        own.split('/').count() == id.split('/').count() && may_start_with(id, &own)
+    }
+
+    /// The same for a resource inside its scope.
+    pub fn may_hold(&self, id: &str) -> bool {
+        may_start_with(id, &self.offline.address.scope.id())
     }
 
     /// True also for a folder above a watched path, which is how a submodule's change is listed.
@@ -185,6 +189,13 @@ impl Stack {
         repo_path::join(&self.folder, path)
             .with_context(|| format!("`{path}` is outside the repository; paths are relative to the config file"))
     }
+}
+
+/// A segment of `start` with a variable or a parameter in it fits any.
+fn may_start_with(id: &str, start: &str) -> bool {
+    let mut segments = id.split('/');
+    let fits = |own: &str, other: &str| own.contains('{') || own.to_lowercase() == other.to_lowercase();
+    start.split('/').all(|own| segments.next().is_some_and(|other| fits(own, other)))
 }
 
 fn check_sources(keys: &StackKeys) -> Result<()> {

@@ -68,7 +68,10 @@ pub trait Host {
     async fn statements(&self, number: u64, text: &str) -> Result<Vec<Statement>>;
     async fn may_approve(&self, number: u64, person: &Person, policy: &ApprovalPolicy) -> Result<bool>;
     async fn default_branch(&self) -> Result<String>;
-    async fn merged_since(&self, branch: &str, since: Timestamp) -> Result<Vec<MergedPull>>;
+    /// True also when the two are one commit.
+    async fn is_ancestor(&self, commit: &str, descendant: &str) -> Result<bool>;
+    /// Into any branch, unless one is named.
+    async fn merged_since(&self, branch: Option<&str>, since: Timestamp) -> Result<Vec<MergedPull>>;
     /// The pull requests ahead of `number` in the branch's merge queue.
     async fn queued_ahead(&self, _branch: &str, _number: u64) -> Result<Vec<u64>> {
         Ok(Vec::new())
@@ -127,6 +130,9 @@ pub struct Status<'a> {
 pub struct MergedPull {
     pub number: u64,
     pub time: Timestamp,
+    /// The branch that it was merged into, and the commit that this made there.
+    pub branch: String,
+    pub commit: Option<String>,
     pub author: Option<Person>,
 }
 

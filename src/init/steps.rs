@@ -194,7 +194,7 @@ fn take_variables(draft: &mut Draft, context: &Context, read: &[Variable]) -> BT
     let (mut env, mut guess, mut secrets) = (Map::new(), None, BTreeSet::new());
     let given = context.env.iter().rev().filter_map(|layer| layer.as_object()).flatten();
     // A name that is computed whole would take every variable of the job.
-    let is_read = |name: &str| read.iter().any(|read| read.label() != "*" && read.may_be(name));
+    let is_read = |name: &str| read.iter().any(|read| !read.may_be_any() && read.may_be(name));
     for (name, value) in BTreeMap::from_iter(given.filter(|(name, _)| is_read(name))) {
         let translation = context.translate(value);
         guess = guess.or(translation.guess);

@@ -3,7 +3,7 @@
 use std::{path::Path, sync::LazyLock};
 
 use anyhow::{Context, Result, ensure};
-use handlebars::Handlebars;
+use handlebars::{Handlebars, RenderError, RenderErrorReason};
 
 use super::{fit, helpers, model::Report};
 use crate::{
@@ -58,13 +58,26 @@ impl Templates {
             Some(Ok(markdown)) => Ok(markdown),
             failed => {
                 let mut report = report.clone();
-                let cause = failed.and_then(Result::err).map(|error| excerpt(error.to_string()));
+                let cause = failed.and_then(Result::err).map(|error| excerpt(in_plain_words(&error)));
                 report.notices.extend(cause.map(|cause| {
                     format!("The custom report templates failed, so these are the built-in ones: {cause}")
                 }));
                 fitted(&BUILT_IN_REGISTRY, report)
             }
         }
+    }
+}
+
+fn in_plain_words(error: &anyhow::Error) -> String {
+    match error
+        .downcast_ref::<RenderError>()
+        .map(|error| (error.reason(), error.template_name.as_ref().zip(error.line_no)))
+    {
+        Some((RenderErrorReason::MissingVariable(Some(name)), place)) => {
+            let place = place.map(|(partial, line)| format!(" at line {line} of {partial}"));
+            format!("there is no field {name}{}", place.unwrap_or_default())
+        }
+        _ => error.to_string(),
     }
 }
 

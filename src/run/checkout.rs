@@ -37,7 +37,13 @@ impl Checkout {
         let relative = inside
             .and_then(|root| absolute.strip_prefix(root).ok())
             .and_then(|path| repo_path::join("", &path.to_string_lossy()));
-        relative.with_context(|| format!("{} is outside {}", given.display(), self.root.display()))
+        relative.with_context(|| {
+            format!(
+                "{} is outside {}; run in the repository that holds it, or use -C",
+                given.display(),
+                self.root.display()
+            )
+        })
     }
 
     pub fn names_in(&self, folder: &str) -> Vec<String> {

@@ -88,7 +88,7 @@ impl<'a> CommitFiles<'a> {
 }
 
 /// One file, with symlinks followed.
-pub async fn text_at(
+pub async fn read_file_at(
     session: &Session,
     checkout: &Checkout,
     origin: Option<&Origin>,

@@ -22,6 +22,7 @@ use crate::{
     plan::{Evidence, Outcome},
     policy::Policy,
     report::{self, Circumstances, StackCircumstances},
+    stack::Kind,
 };
 
 /// What `az stack-whatif … list` and the REST list give.
@@ -33,6 +34,8 @@ struct ResultList<'a> {
 
 struct Loaded {
     key: String,
+    /// Otherwise the key is only the name of the stack, or of the file.
+    is_keyed_by_config: bool,
     outcome: Outcome,
     note: Option<String>,
 }
@@ -80,20 +83,28 @@ pub fn judge_files(
 
 /// The gate of the configured stack that a result is for. Where that can't be told, the strictest that may apply.
 fn policy_of(result: &Loaded, config: &Config) -> Policy {
-    let id = result.outcome.evidence().and_then(|evidence| evidence.plan.stack_id.as_deref()).map(str::to_lowercase);
+    let plan = result.outcome.evidence().map(|evidence| &evidence.plan);
+    let id = plan.and_then(|plan| plan.stack_id.as_deref()).map(str::to_lowercase);
     let stacks = || config.stacks.iter();
+    let namesake = stacks().find(|stack| stack.key == result.key);
     let by_id = stacks().find(|stack| id.is_some() && stack.identity == id);
-    if let Some(stack) = by_id.or_else(|| stacks().find(|stack| stack.key == result.key)) {
+    if let Some(stack) = by_id.or(namesake.filter(|_| result.is_keyed_by_config)) {
         return stack.policy.clone();
     }
-    let candidates = stacks().filter(|stack| id.as_ref().is_some_and(|id| stack.may_have_id(id)));
-    candidates.fold(config.policy.clone(), |policy, stack| policy.strictest(&stack.policy))
+    // A classic result doesn't name its deployment.
+    let rows = || plan.iter().flat_map(|plan| &plan.changes);
+    let candidates = stacks().filter(|stack| match &id {
+        Some(id) => stack.may_have_id(id),
+        None => stack.offline.address.kind == Kind::Deployment && rows().any(|row| stack.may_hold(&row.resource.id)),
+    });
+    let likeliest = namesake.map_or(&config.policy, |stack| &stack.policy);
+    candidates.fold(likeliest.clone(), |policy, stack| policy.strictest(&stack.policy))
 }
 
 fn load(session: &Session, file: &Path, json: &str) -> Result<Vec<Loaded>> {
     ensure!(!json.trim().is_empty(), "it is empty; the command that should have written it may have failed");
     if let Some(saved) = SavedResult::parse(json)? {
-        return Ok(vec![Loaded { key: saved.key, outcome: saved.outcome, note: saved.note }]);
+        return Ok(vec![Loaded { key: saved.key, is_keyed_by_config: true, outcome: saved.outcome, note: saved.note }]);
     }
     let listed = serde_json::from_str::<Vec<&RawValue>>(json)
         .or_else(|_| serde_json::from_str::<ResultList>(json).map(|list| list.value));
@@ -116,7 +127,7 @@ fn load(session: &Session, file: &Path, json: &str) -> Result<Vec<Loaded>> {
             Ok(plan) => Outcome::Evaluated(Box::new(Evidence { plan, ..Evidence::default() })),
             Err(error) => Outcome::NotEvaluated(redactor.error(&error)),
         };
-        Ok(Loaded { key, outcome, note: None })
+        Ok(Loaded { key, is_keyed_by_config: false, outcome, note: None })
     };
     documents.into_iter().map(read).collect()
 }

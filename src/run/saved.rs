@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::{Project, Selected};
@@ -35,7 +36,7 @@ pub struct SavedResult<O = Outcome> {
 #[derive(Deserialize)]
 struct Header {
     format: Option<String>,
-    version: Option<u32>,
+    version: Option<Value>,
 }
 
 impl SavedResult {
@@ -47,7 +48,7 @@ impl SavedResult {
             return Ok(None);
         };
         ensure!(
-            header.version == Some(VERSION),
+            header.version.is_some_and(|version| version == VERSION),
             "it is in a format version that this release can't read; update whatif-gate"
         );
         Ok(Some(

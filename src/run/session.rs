@@ -16,8 +16,7 @@ use crate::{
     host::{self, Host, HostOptions},
     http::Http,
     redact::{Redacted, Redactor},
-    runner::Annotation,
-    runner::{Console, Runner},
+    runner::{Annotation, Console, Runner},
 };
 
 /// A runner hides a masked value in every later line, and drops any output that holds it, so a short one does harm.
@@ -58,10 +57,12 @@ impl Session {
     /// Loads the CA certificates and compiles the patterns for secrets on another core, while this one waits for git.
     pub fn warm_up(&self) {
         let http = self.http.clone();
-        tokio::task::spawn_blocking(move || {
+        let prepare = move || {
             http.client().ok();
             Redactor::default().text("");
-        });
+        };
+        // With no thread to spare, each is done when it is first needed.
+        std::thread::Builder::new().spawn(prepare).ok();
     }
 
     pub fn arm(&self) -> Result<&Arm> {

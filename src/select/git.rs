@@ -67,6 +67,16 @@ impl Git {
         Ok(fields(&self.run(&["ls-files", "--cached", "--others", "--exclude-standard", "-z"])?).collect())
     }
 
+    /// With those of the submodules that are checked out.
+    pub fn tracked_files(&self) -> Result<Vec<String>> {
+        Ok(fields(&self.run(&["ls-files", "--recurse-submodules", "-z"])?).collect())
+    }
+
+    /// Untracked files in it don't count.
+    pub fn submodule_differs(&self, commit: &str, path: &str) -> bool {
+        self.run(&["diff", "--quiet", "--ignore-submodules=untracked", commit, "--", path]).is_err()
+    }
+
     pub fn committed_changes(&self, base: &str) -> Result<ChangedFiles> {
         self.diff(&[base, "HEAD"], None)
     }

@@ -36,16 +36,6 @@ impl Git {
         Ok(fields(&self.run(&["ls-tree", "-r", "-z", commit])?).filter_map(entry).collect())
     }
 
-    /// With those of the submodules that are checked out.
-    pub fn tracked_files(&self) -> Result<Vec<String>> {
-        Ok(fields(&self.run(&["ls-files", "--recurse-submodules", "-z"])?).collect())
-    }
-
-    /// Untracked files in it don't count.
-    pub fn submodule_differs(&self, commit: &str, path: &str) -> bool {
-        self.run(&["diff", "--quiet", "--ignore-submodules=untracked", commit, "--", path]).is_err()
-    }
-
     /// The bytes of these files and symlinks, in order.
     pub fn contents(&self, entries: &[&Entry]) -> Result<Vec<Vec<u8>>> {
         // Through a pipe, git and we could each wait for the other to read.

@@ -20,8 +20,8 @@ impl Words {
     fn option(&mut self, flag: &str, value: Option<impl AsRef<str>>) {
         match value.as_ref().map(AsRef::as_ref) {
             None | Some("") => {}
-            Some(value) if value.starts_with('-') => self.0.push(format!("{flag}={}", quoted(value))),
-            Some(value) => self.list(flag, [quoted(value)]),
+            Some(value) if value.starts_with('-') => self.0.push(format!("{flag}={}", shell_quoted(value))),
+            Some(value) => self.list(flag, [shell_quoted(value)]),
         }
     }
 
@@ -39,7 +39,7 @@ impl DeploySettings {
         for name in self.sources.env.keys().chain(self.withheld_under(ENV).filter_map(|it| it.name.as_ref())) {
             ensure!(is_variable_name(name), "a shell can't set the variable `{name}` under `env`; rename it");
         }
-        words.0.extend(self.sources.env.iter().map(|(name, value)| format!("{name}={}", quoted(value))));
+        words.0.extend(self.sources.env.iter().map(|(name, value)| format!("{name}={}", shell_quoted(value))));
         words.0.extend(self.withheld_under(ENV).map(Withheld::shell_word));
         self.place(&mut words)?;
         self.template(&mut words)?;
@@ -95,8 +95,8 @@ impl DeploySettings {
         // Beside a .bicepparam file az takes only NAME=VALUE, which it reads by the parameter's type.
         let pair = |(name, value): (&String, &Value)| match value {
             Value::Null => bail!("az can't be given null for the parameter `{name}`; set it in the parameters file"),
-            Value::String(text) => Ok(quoted(&format!("{name}={text}"))),
-            other => Ok(quoted(&format!("{name}={other}"))),
+            Value::String(text) => Ok(shell_quoted(&format!("{name}={text}"))),
+            other => Ok(shell_quoted(&format!("{name}={other}"))),
         };
         let pairs = sources.parameters.iter().map(pair).collect::<Result<Vec<_>>>()?;
         words.list("--parameters", pairs.into_iter().chain(self.withheld_under(PARAMETERS).map(Withheld::shell_word)));
@@ -127,7 +127,7 @@ impl DeploySettings {
         words.0.extend(deny.apply_to_child_scopes.then(|| "--deny-settings-apply-to-child-scopes".to_owned()));
         words.option("--description", settings.description.as_ref());
         words.list("--description", self.withheld_under(DESCRIPTION).map(Withheld::shell_word));
-        let tags = settings.tags.iter().map(|(name, value)| quoted(&format!("{name}={value}")));
+        let tags = settings.tags.iter().map(|(name, value)| shell_quoted(&format!("{name}={value}")));
         words.list("--tags", tags.chain(self.withheld_under(TAGS).map(Withheld::shell_word)));
         Ok(())
     }
@@ -147,13 +147,13 @@ impl Withheld {
     fn shell_word(&self) -> String {
         let name = self.name.as_ref().map(|name| format!("{name}="));
         let start = name.unwrap_or_default() + self.source.as_ref().map_or("", |source| &source.start);
-        let start = if start.is_empty() { start } else { quoted(&start) };
+        let start = if start.is_empty() { start } else { shell_quoted(&start) };
         format!("{start}\"${{{}:?}}\"", self.shell_variable())
     }
 }
 
 /// Empty quotes break up whatever a runner would take for a command, and the shell joins it again.
-fn quoted(text: &str) -> String {
+fn shell_quoted(text: &str) -> String {
     if !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=,:".contains(c)) {
         return text.to_owned();
     }

@@ -1,7 +1,7 @@
 //! One stack's resolved settings for the deploy job, without their secrets.
 
 mod az;
-mod keys;
+mod by_key;
 mod print;
 mod secrets;
 
@@ -65,7 +65,7 @@ impl DeploySettings {
             None => stack.settings(env, None),
         };
         let mut settings = settings.map_err(|error| hide(&secrets.redactor, error))?;
-        let withheld = secrets.withhold(&stack.keys, &mut settings, &mut sources);
+        let withheld = secrets.withhold(&stack.keys, &project.overrides.stack, &mut settings, &mut sources);
 
         let folder = dunce::canonicalize(request.folder)
             .with_context(|| format!("there is no folder {}", request.folder.display()))?;

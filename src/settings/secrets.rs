@@ -58,11 +58,18 @@ impl<'a> Secrets<'a> {
         Self { redactor: declared.with(compiled.iter().flat_map(|compiled| &compiled.secrets)), compiled, env }
     }
 
-    pub fn withhold(&self, keys: &StackKeys, settings: &mut Settings, sources: &mut Sources) -> Vec<Withheld> {
-        let (written, mut withheld) = (Value::from(keys.written()), Vec::new());
+    /// `flags` are those of `keys` that were not written in the config.
+    pub fn withhold(
+        &self,
+        keys: &StackKeys,
+        flags: &StackKeys,
+        settings: &mut Settings,
+        sources: &mut Sources,
+    ) -> Vec<Withheld> {
+        let ([written, flags], mut withheld) = ([keys, flags].map(|keys| Value::from(keys.written())), Vec::new());
         let mut keep = |key: &'static str, name: Option<&String>, value: &Value| {
-            let written = name.map_or(&written[key], |name| &written[key][name]);
-            let Some(reason) = self.reason(key, name, written, value) else { return true };
+            let [written, flag] = [&written[key], &flags[key]].map(|value| name.map_or(value, |name| &value[name]));
+            let Some(reason) = self.reason(key, name, written, !flag.is_null(), value) else { return true };
             withheld.push(Withheld { key, name: name.cloned(), reason, source: self.source(key, written) });
             false
         };
@@ -74,7 +81,14 @@ impl<'a> Secrets<'a> {
         withheld
     }
 
-    fn reason(&self, key: &str, name: Option<&String>, written: &Value, value: &Value) -> Option<&'static str> {
+    fn reason(
+        &self,
+        key: &str,
+        name: Option<&String>,
+        written: &Value,
+        is_from_flag: bool,
+        value: &Value,
+    ) -> Option<&'static str> {
         let texts = strings_in(value);
         let variables: Vec<&str> = strings_in(written).into_iter().flat_map(variables::names).collect();
         let is_compiler_input = key == PARAMETERS || key == ENV;
@@ -84,7 +98,7 @@ impl<'a> Secrets<'a> {
         };
         if key == TEMPLATE_URI && texts.iter().any(|uri| uri.contains(['?', '@'])) {
             Some("its query or user name may grant access")
-        } else if is_compiler_input && self.ends_in_secure_parameter(value, !variables.is_empty()) {
+        } else if is_compiler_input && self.ends_in_secure_parameter(value, is_from_flag || !variables.is_empty()) {
             Some("it goes into a secure parameter")
         } else if texts.iter().any(|text| *self.redactor.text(text) != **text) {
             Some("it holds a secret")
@@ -99,13 +113,13 @@ impl<'a> Secrets<'a> {
         }
     }
 
-    /// What comes from a variable also as a part of one, as when a parameters file builds a connection string.
+    /// What comes from outside the config also as a part of one, as when a parameters file builds a connection string.
     /// Text in the config is no secret for being in one, or `prod` would be withheld.
-    fn ends_in_secure_parameter(&self, value: &Value, from_variable: bool) -> bool {
+    fn ends_in_secure_parameter(&self, value: &Value, from_outside: bool) -> bool {
         let texts = strings_in(value);
         let own = Redactor::default().with(&texts);
         let mut secrets = self.compiled.iter().flat_map(|compiled| &compiled.secrets);
-        secrets.any(|secret| if from_variable { own.knows_part_of(secret) } else { texts.contains(&secret.as_str()) })
+        secrets.any(|secret| if from_outside { own.knows_part_of(secret) } else { texts.contains(&secret.as_str()) })
     }
 
     fn source(&self, key: &str, written: &Value) -> Option<Source> {

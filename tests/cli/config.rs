@@ -171,3 +171,24 @@ fn the_config_cannot_read_our_credentials_under_any_name() {
         assert!(world.arm.requests().is_empty());
     }
 }
+
+#[test]
+fn a_no_break_space_is_named() {
+    let world = World::with_app("");
+    let clean = world.repo.read(CONFIG);
+    for pasted in [clean.replace("location: ", "location:\u{a0}"), clean.replace("  location", "\u{a0}\u{a0}location")]
+    {
+        world.repo.write(CONFIG, pasted);
+        world.check(&["--all"]).output().exits(2).stderr_has("Line 4 has a no-break space");
+    }
+}
+
+#[test]
+fn json_that_is_too_deep_is_refused_with_the_limit() {
+    let world = World::with_app("");
+    let nested = |depth| format!(r#"{{"resources": [], "metadata": {}{}}}"#, "[".repeat(depth), "]".repeat(depth));
+    world.repo.write("app.json", nested(512));
+    world.check(&["--all"]).output().exits(3).stdout_has("the limit is 512 levels");
+    world.repo.write("app.json", nested(511));
+    world.check(&["--all"]).output().never_shows("the limit is");
+}

@@ -88,6 +88,7 @@ fn an_author_cannot_approve_their_own_delete_on_someone_elses_merged_pull_reques
     merge(&world, &hours_ago(2));
     let other = merge_other(&world, MAINTAINER, "main", &hours_ago(3));
     world.github.add_comment(PULL, AUTHOR, &command);
+    world.github.add_comment(other, AUTHOR, &world.comment());
     world.github.add_comment(other, AUTHOR, &command);
     on_main(&world, "push", &["--all"])
         .exits(1)
@@ -109,7 +110,7 @@ fn a_pull_request_that_was_merged_while_blocked_can_be_approved_afterwards() {
 }
 
 #[test]
-fn a_tag_honours_only_what_was_merged_into_the_default_branch() {
+fn a_tag_honours_only_the_default_branch_and_what_it_contains() {
     let world = approved();
     merge(&world, &hours_ago(2));
     let on_tag = || {
@@ -117,8 +118,14 @@ fn a_tag_honours_only_what_was_merged_into_the_default_branch() {
         world.check(&["--all"]).github_event(&world.github, "push", push).output()
     };
     on_tag().exits(0);
-    world.github.edit_pull(PULL, |pull| pull["base"]["ref"] = "scratch".into());
-    on_tag().exits(1);
+    let elsewhere = world.repo.branch("scratch").write("README.md", "Elsewhere").commit("Not tagged");
+    world.repo.switch("main");
+    for (branch, merge_commit, code) in [("release", world.repo.sha("main"), 0), ("scratch", elsewhere, 1)] {
+        world.github.edit_pull(PULL, |pull| {
+            (pull["base"]["ref"], pull["merge_commit_sha"]) = (branch.into(), merge_commit.into())
+        });
+        on_tag().exits(code);
+    }
 }
 
 #[test]

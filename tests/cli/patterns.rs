@@ -205,3 +205,12 @@ fn a_file_that_a_change_adds_or_deletes_is_a_stack_that_comes_or_goes() {
     outcome.exits(0).fires("stack-removed", "warn", "test/app-test").fires("stack-missing", "warn", "");
     assert_eq!(outcome.keys(), ["prod/app-prod"]);
 }
+
+#[test]
+fn a_gate_flag_that_a_stacks_own_limit_overrides_is_told() {
+    let world = World::with_app("  - { name: lax, template-file: app.json, gate: { max-deletes: 9 } }");
+    world.deployed("lax", &sites(&["a", "b", "c"]));
+    world.check(&["--all", "--max-deletes", "2"]).output().exits(0).stdout_has("a looser one for `lax`.");
+    world.check(&["--all", "--max-deletes", "9"]).output().exits(0).never_shows("looser");
+    world.check(&["--all"]).output().exits(0).never_shows("looser");
+}

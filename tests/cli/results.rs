@@ -229,11 +229,23 @@ fn a_result_that_may_be_for_a_stricter_stack_takes_that_gate() {
     };
     folder.write(
         CONFIG,
-        config(&format!("gate: {{ max-deletes: 5 }}\nstacks: [{}, {}]", entry("dev", 9), entry("prod", 0))),
+        config(&format!(
+            "gate: {{ max-deletes: 5 }}\nstacks: [{}, {}]",
+            entry("dev", 9).replace("key: dev,", ""),
+            entry("prod", 0)
+        )),
     );
     for (group, code) in [("rg-dev", 0), ("rg-prod", 1)] {
         let result = rows::document(&ids::stack(&ids::group(group), "app"), [rows::delete(&id(SITE, "a"))]);
         folder.write_json("result.json", &result).run(&["report", "result.json"]).output().exits(code);
+    }
+
+    let classic = entry("prod", 0).replace("name: app", "type: deployment");
+    folder.write(CONFIG, config(&format!("gate: {{ max-deletes: 5 }}\nstacks: [{classic}]")));
+    for (group, code) in [("rg-dev", 0), ("rg-prod", 1)] {
+        let row = json!({ "resourceId": ids::resource(&ids::group(group), SITE, "a"), "changeType": "Delete" });
+        folder.write_json("result.json", &json!({ "status": "Succeeded", "changes": [row] }));
+        folder.run(&["report", "result.json"]).output().exits(code);
     }
 }
 

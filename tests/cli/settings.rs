@@ -241,7 +241,9 @@ fn strict_refuses_what_the_deploy_would_lack_unless_it_is_supplied() {
 }
 
 #[test]
-fn a_word_in_the_config_is_not_withheld_for_being_part_of_a_secret() {
+fn part_of_a_secret_is_withheld_unless_the_config_spells_it_out() {
     let repo = app("parameters: { admin: '${GIVEN}', sku: otter }");
     assert_eq!(settings(&repo, "json").output().exits(0).json()["parameters"], json!({ "sku": "otter" }));
+    let from_input = settings(&repo, "json").env("WHATIF_GATE_PARAMETERS", r#"{"sku": "otter-4417"}"#).output();
+    from_input.exits(0).never_shows("otter").stderr_has("`parameters.sku` is withheld");
 }

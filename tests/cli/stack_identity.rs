@@ -113,6 +113,9 @@ fn a_variable_with_a_computed_name_is_reported_when_nothing_fits_and_redacted_wh
     check(&world).output().exits(0).fires("unset-variable", "warn", "`*_DB`");
     check(&world).env("PROD_DB", "quiet-otter").output().exits(0).is_silent_on("unset-variable");
 
+    let unexpanded = check(&world).env("TF_BUILD", "True").env("PROD_DB", "$(nope)").output();
+    unexpanded.exits(3).stdout_has("`PROD_DB` holds the literal text");
+
     let failing = r#"echo "$2(2,16) : Error BCP033: got $PROD_DB in $REGION" >&2; exit 1"#;
     world.repo.write(CONFIG, config("stacks: [{ name: shop, parameters-file: p.bicepparam, env: { COUNT: '2' } }]"));
     for (command, code) in [(&["check", "--all"][..], 3), (&["settings", "shop"], 2)] {

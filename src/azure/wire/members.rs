@@ -36,14 +36,12 @@ impl<'a> Members<'a> {
         self.get(name).is_some()
     }
 
-    /// For one of the containers.
     pub fn object(&self, name: &str) -> Option<&Self> {
-        if let Member::Object(members) = self.get(name)? { Some(members) } else { None }
+        if let Member::Object(members) = self.container(name)? { Some(members) } else { None }
     }
 
-    /// For one of the containers.
     pub fn list(&self, name: &str) -> Option<&[&'a RawValue]> {
-        if let Member::List(items) = self.get(name)? { Some(items) } else { None }
+        if let Member::List(items) = self.container(name)? { Some(items) } else { None }
     }
 
     pub fn value(&self, name: &str) -> Option<Value> {
@@ -52,6 +50,11 @@ impl<'a> Members<'a> {
 
     pub fn text(&self, name: &str) -> Option<String> {
         serde_json::from_value(self.value(name)?).ok()
+    }
+
+    fn container(&self, name: &str) -> Option<&Member<'a>> {
+        assert!(CONTAINERS.contains(&name), "`{name}` would always read as missing");
+        self.get(name)
     }
 
     fn get(&self, name: &str) -> Option<&Member<'a>> {

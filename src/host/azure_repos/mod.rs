@@ -252,19 +252,23 @@ impl Host for AzureRepos {
     }
 
     async fn default_branch(&self) -> Result<String> {
-        let branch = self.client.get::<wire::Repository>("").await?.default_branch;
-        Ok(branch.strip_prefix("refs/heads/").unwrap_or(&branch).to_owned())
+        Ok(wire::branch_name(&self.client.get::<wire::Repository>("").await?.default_branch))
     }
 
-    async fn merged_since(&self, branch: &str, since: Timestamp) -> Result<Vec<MergedPull>> {
-        let (since_text, branch) = (format!("{since:.0}"), format!("refs/heads/{branch}"));
-        let criteria = [
-            ("status", "completed"),
-            ("queryTimeRangeType", "closed"),
-            ("minTime", &since_text),
-            ("targetRefName", &branch),
+    async fn is_ancestor(&self, commit: &str, descendant: &str) -> Result<bool> {
+        let path =
+            format!("commits/{}/mergebases?otherCommitId={}", percent_encoded(descendant), percent_encoded(commit));
+        Ok(self.client.list::<wire::Commit>(&path).await?.iter().any(|base| base.commit_id == commit))
+    }
+
+    async fn merged_since(&self, branch: Option<&str>, since: Timestamp) -> Result<Vec<MergedPull>> {
+        let criterion = |name: &str, value: &str| format!("searchCriteria.{name}={}", percent_encoded(value));
+        let mut criteria = vec![
+            criterion("status", "completed"),
+            criterion("queryTimeRangeType", "closed"),
+            criterion("minTime", &format!("{since:.0}")),
         ];
-        let criteria = criteria.map(|(name, value)| format!("searchCriteria.{name}={}", percent_encoded(value)));
+        criteria.extend(branch.map(|name| criterion("targetRefName", &format!("refs/heads/{name}"))));
         let path = format!("pullRequests?{}", criteria.join("&"));
         let mut pulls: Vec<wire::ClosedPull> = Vec::new();
         for _ in 0..PAGE_LIMIT {

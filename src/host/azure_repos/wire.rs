@@ -48,13 +48,24 @@ pub struct ClosedPull {
     pull_request_id: u64,
     closed_date: Option<Timestamp>,
     created_by: Option<Identity>,
+    target_ref_name: String,
+    last_merge_commit: Option<Commit>,
 }
 
 impl ClosedPull {
     pub fn merged(&self) -> Option<MergedPull> {
-        let author = self.created_by.as_ref().map(Identity::person);
-        Some(MergedPull { number: self.pull_request_id, time: self.closed_date?, author })
+        Some(MergedPull {
+            number: self.pull_request_id,
+            time: self.closed_date?,
+            branch: branch_name(&self.target_ref_name),
+            commit: self.last_merge_commit.as_ref().map(|commit| commit.commit_id.clone()),
+            author: self.created_by.as_ref().map(Identity::person),
+        })
     }
+}
+
+pub fn branch_name(reference: &str) -> String {
+    reference.strip_prefix("refs/heads/").unwrap_or(reference).to_owned()
 }
 
 #[derive(Deserialize)]

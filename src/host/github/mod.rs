@@ -43,6 +43,10 @@ impl GitHub {
         format!("/repos/{}/{rest}", percent_encoded_path(&self.repository))
     }
 
+    fn comparison_path(&self, base: &str, head: &str) -> String {
+        self.path(format!("compare/{}...{}", percent_encoded(base), percent_encoded(head)))
+    }
+
     async fn comments(&self, number: u64) -> Result<Vec<wire::Comment>> {
         self.client.pages(&self.path(format!("issues/{number}/comments")), |_| true).await
     }
@@ -98,11 +102,8 @@ impl Host for GitHub {
                 files
             }
             Event::MergeGroup { base, head, .. } | Event::Push { before: Some(base), after: head, .. } => {
-                let comparison: wire::Comparison = self
-                    .client
-                    .get(&self.path(format!("compare/{}...{}", percent_encoded(base), percent_encoded(head))))
-                    .await?;
-                ensure!(matches!(comparison.status.as_str(), "ahead" | "identical"), "the push rewrote history");
+                let comparison: wire::Comparison = self.client.get(&self.comparison_path(base, head)).await?;
+                ensure!(comparison.only_adds_commits(), "the push rewrote history");
                 ensure!(
                     comparison.files.len() < COMPARED_FILES_LIMIT,
                     "GitHub lists at most {COMPARED_FILES_LIMIT} files of a comparison"
@@ -215,16 +216,21 @@ impl Host for GitHub {
         Ok(self.client.get::<wire::Repository>(self.path("").trim_end_matches('/')).await?.default_branch)
     }
 
-    async fn merged_since(&self, branch: &str, since: Timestamp) -> Result<Vec<MergedPull>> {
-        let path =
-            self.path(format!("pulls?state=closed&sort=updated&direction=desc&base={}", percent_encoded(branch)));
+    async fn is_ancestor(&self, commit: &str, descendant: &str) -> Result<bool> {
+        let reply = self.client.send(Method::GET, &self.comparison_path(commit, descendant), None).await?;
+        // That is the answer for commits that share no history.
+        if reply.status == StatusCode::NOT_FOUND {
+            return Ok(false);
+        }
+        Ok(accepted(reply, Access::Read)?.json::<wire::Comparison>()?.only_adds_commits())
+    }
+
+    async fn merged_since(&self, branch: Option<&str>, since: Timestamp) -> Result<Vec<MergedPull>> {
+        let base = branch.map(|branch| format!("&base={}", percent_encoded(branch))).unwrap_or_default();
+        let path = self.path(format!("pulls?state=closed&sort=updated&direction=desc{base}"));
         let pulls =
             self.client.pages(&path, |last: &wire::Pull| last.updated_at.is_none_or(|updated| updated > since)).await?;
-        let merged = |pull: &wire::Pull| {
-            let author = pull.user.as_ref().map(wire::User::person);
-            Some(MergedPull { number: pull.number, time: pull.merged_at.filter(|time| *time > since)?, author })
-        };
-        Ok(pulls.iter().filter_map(merged).collect())
+        Ok(pulls.into_iter().filter_map(wire::Pull::merged).filter(|pull| pull.time > since).collect())
     }
 
     async fn queued_ahead(&self, branch: &str, number: u64) -> Result<Vec<u64>> {

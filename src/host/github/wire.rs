@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use crate::{
     change::{ChangedFiles, FileStatus},
-    host::Person,
+    host::{MergedPull, Person},
 };
 
 #[derive(Deserialize)]
@@ -31,6 +31,14 @@ pub struct Pull {
     pub user: Option<User>,
     pub merged_at: Option<Timestamp>,
     pub updated_at: Option<Timestamp>,
+    merge_commit_sha: Option<String>,
+}
+
+impl Pull {
+    pub fn merged(self) -> Option<MergedPull> {
+        let (author, commit) = (self.user.as_ref().map(User::person), self.merge_commit_sha);
+        Some(MergedPull { number: self.number, time: self.merged_at?, branch: self.base.branch, commit, author })
+    }
 }
 
 #[derive(Deserialize)]
@@ -41,6 +49,8 @@ pub struct Repository {
 #[derive(Deserialize)]
 pub struct Tip {
     pub sha: String,
+    #[serde(rename = "ref")]
+    branch: String,
 }
 
 #[derive(Deserialize)]
@@ -52,8 +62,14 @@ pub struct File {
 
 #[derive(Deserialize)]
 pub struct Comparison {
-    pub status: String,
+    status: String,
     pub files: Vec<File>,
+}
+
+impl Comparison {
+    pub fn only_adds_commits(&self) -> bool {
+        matches!(self.status.as_str(), "ahead" | "identical")
+    }
 }
 
 #[derive(Deserialize)]

@@ -44,7 +44,9 @@ pub async fn apply(
     };
     if approvals.given.is_empty() && context.event != Event::Local {
         let found = match session.host(context.origin.as_ref()) {
-            Ok(host) => Search { host, judgement, policy }.for_event(&context.event).await,
+            Ok(host) => {
+                Search { host, judgement, policy, commit: context.commit.as_deref() }.for_event(&context.event).await
+            }
             Err(error) => Err(anyhow!(Refused(error.to_string()))),
         };
         match found {

@@ -24,6 +24,8 @@ pub struct Search<'a> {
     pub host: &'a dyn Host,
     pub judgement: &'a Judgement,
     pub policy: &'a ApprovalPolicy,
+    /// The commit that is judged.
+    pub commit: Option<&'a str>,
 }
 
 /// A pull request, with its comments and reviews that mention us.
@@ -66,14 +68,24 @@ impl Search<'_> {
         Ok(all)
     }
 
-    /// A tag has no branch, and must not take what was approved for just any.
     async fn merged_into(&self, branch: Option<&str>, recently: Timestamp) -> Result<Vec<MergedPull>> {
-        let branch = match branch {
-            Some(branch) => branch.to_owned(),
-            None => self.host.default_branch().await?,
-        };
         let since = self.judgement.last_deploys_of_blocked().map(|deployed| deployed.unwrap_or(recently)).min();
-        self.host.merged_since(&branch, since.unwrap_or(recently)).await
+        let merged = self.host.merged_since(branch, since.unwrap_or(recently)).await?;
+        if branch.is_some() { Ok(merged) } else { self.leading_to_tag(merged).await }
+    }
+
+    /// A tag must not take what was approved for just any branch. The default branch's changes may be cherry-picked.
+    async fn leading_to_tag(&self, merged: Vec<MergedPull>) -> Result<Vec<MergedPull>> {
+        let (default_branch, mut kept) = (self.host.default_branch().await?, Vec::new());
+        for pull in merged {
+            let leads_there = match self.commit.zip(pull.commit.as_deref()) {
+                _ if pull.branch == default_branch => true,
+                Some((tagged, merge)) => self.host.is_ancestor(merge, tagged).await?,
+                None => false,
+            };
+            kept.extend(leads_there.then_some(pull));
+        }
+        Ok(kept)
     }
 
     async fn in_conversation(&self, conversation: &Conversation, merged: &[MergedPull]) -> Result<Approvals> {
@@ -98,9 +110,8 @@ impl Search<'_> {
                     (Err(flaw), _) => flaw.explanation(),
                     (_, None) => "its code is not that of anything that this check has blocked",
                     (Ok(person), Some(set)) => {
-                        let is_afterthought = conversation.is_afterthought(statement, set);
-                        let others = merged.iter().filter(|_| is_afterthought);
-                        let Some(why) = self.objection_to(person, conversation.number, others).await? else {
+                        let others = if conversation.was_merged_before(statement) { merged } else { &[] };
+                        let Some(why) = self.objection_to(person, conversation.number, set, others).await? else {
                             let (set, source) = (set.clone(), conversation.source);
                             found.given.push(Approval { set, approver: Some(person.name.clone()), source });
                             continue;
@@ -114,35 +125,37 @@ impl Search<'_> {
         Ok(found)
     }
 
-    /// `suspects` are the other pull requests that may be what the approval is really for.
+    /// `others` are the pull requests that the approval may really be for, unless its own check blocked `set`.
     async fn objection_to(
         &self,
         person: &Person,
         number: u64,
-        mut suspects: impl Iterator<Item = &MergedPull>,
+        set: &BlockedSet,
+        others: &[MergedPull],
     ) -> Result<Option<&'static str>> {
         let is_them = |author: &Option<Person>| author.as_ref().is_some_and(|author| author.id == person.id);
         if !self.policy.allow_author {
             if is_them(&self.host.pull_request(number).await?.author) {
                 return Ok(Some("they are the pull request's author"));
             }
-            if suspects.any(|pull| is_them(&pull.author)) {
+            if others.iter().any(|pull| is_them(&pull.author)) && !self.was_blocked_in(number, set).await? {
                 return Ok(Some("it was given after the merge, and a pull request of their own is being deployed"));
             }
         }
         let may_approve = self.host.may_approve(number, person, self.policy).await?;
         Ok((!may_approve).then_some("they are not among those who may approve"))
     }
+
+    async fn was_blocked_in(&self, number: u64, set: &BlockedSet) -> Result<bool> {
+        let ours = self.host.own_comments(number, comment::MARKER_START).await?;
+        Ok(ours.iter().any(|own| comment::sets_in(&own.body).contains(set)))
+    }
 }
 
 impl Conversation {
-    /// Whether the command came after the merge, for a set that this pull request's own check never blocked.
-    fn is_afterthought(&self, command: &Statement, set: &BlockedSet) -> bool {
+    fn was_merged_before(&self, statement: &Statement) -> bool {
         let ApprovalSource::Merged { time: merged, .. } = self.source else { return false };
-        let is_earlier = |statement: &Statement| statement.time.is_some_and(|time| time <= merged);
-        let carries_it =
-            |statement: &Statement| is_earlier(statement) && comment::sets_in(&statement.body).contains(set);
-        !is_earlier(command) && !self.statements.iter().any(carries_it)
+        statement.time.is_none_or(|time| time > merged)
     }
 
     fn refusal(&self, statement: &Statement, why: &str) -> String {

@@ -1,8 +1,8 @@
 //! The main job: select, preview, judge, report, publish.
 
 mod circumstances;
-mod facts;
 mod options;
+mod run_facts;
 
 use std::collections::BTreeSet;
 

@@ -11,6 +11,7 @@ pub use self::folder::OutFolder;
 use super::Session;
 use crate::{
     choice::choice,
+    exit_code,
     gate::Verdict,
     report::{Report, Templates, html, terminal},
     wording::quoted,
@@ -87,10 +88,10 @@ impl<'a> Output<'a> {
 
     pub fn exit_code(&self, verdict: Verdict, report: &Report) -> u8 {
         match verdict {
-            Verdict::Pass if self.options.detailed_exit_code && report.has_changes => 4,
-            Verdict::Pass => 0,
-            Verdict::Blocked => 1,
-            Verdict::Incomplete => 3,
+            Verdict::Pass if self.options.detailed_exit_code && report.has_changes => exit_code::PASSED_WITH_CHANGES,
+            Verdict::Pass => exit_code::PASSED,
+            Verdict::Blocked => exit_code::FAILED,
+            Verdict::Incomplete => exit_code::INCOMPLETE,
         }
     }
 

@@ -13,6 +13,9 @@ use crate::{
     stack::{Settings, Sources},
 };
 
+/// Where a file may read any variable, shorter values would blank ordinary words.
+const SHORTEST_UNNAMED_SECRET: usize = 6;
+
 /// A stack that is ready to go to Azure.
 pub struct Prepared {
     pub compiled: Compiled,
@@ -60,13 +63,15 @@ pub async fn compile(
     sources: &Sources,
     inputs: &Inputs,
 ) -> Result<Compiled, Failure> {
-    for name in inputs.variables.iter().filter_map(Variable::name).filter(|name| !sources.env.contains_key(*name)) {
+    let is_named = |name: &str| inputs.variables.iter().any(|read| !read.may_be_any() && read.may_be(name));
+    for (name, _) in env.without_credentials().filter(|(name, _)| is_named(name) && !sources.env.contains_key(*name)) {
         env.expanded(name).map_err(Failure::plain)?;
     }
     compiler.compile(sources).await.map_err(|error| {
         // Until it compiles, nothing tells which of the values that we gave it are secure.
-        let is_read = |name| inputs.variables.iter().any(|read| read.may_be(name));
-        let read = variables_of_compiler(env, sources).filter(|(name, _)| is_read(name));
+        let reads_any = inputs.variables.iter().any(Variable::may_be_any);
+        let read = variables_of_compiler(env, sources)
+            .filter(|(name, value)| is_named(name) || (reads_any && value.len() >= SHORTEST_UNNAMED_SECRET));
         let given = sources.given_values().chain(read.map(|(_, value)| value.as_str()));
         let possible_secrets = given.filter(|value| !is_small_number(value)).map(str::to_owned).collect();
         Failure { possible_secrets, ..Failure::plain(error) }

@@ -10,7 +10,7 @@ use crate::{
     config::{Config, ConfigFile, DEFAULT_NAMES},
     policy::Policy,
     repo_path,
-    run::{Project, Session, commit_files::text_at},
+    run::{Project, Session, commit_files::read_file_at},
     wording::excerpt,
 };
 
@@ -35,7 +35,7 @@ impl Baseline {
         comparison: &Comparison,
     ) -> Result<Self> {
         let (Some(base), Some(path)) = (&comparison.base, &project.config_path) else { return Ok(Self::NotCompared) };
-        let read = async |path: &str| text_at(session, &project.checkout, origin, base, path).await;
+        let read = async |path: &str| read_file_at(session, &project.checkout, origin, base, path).await;
         let changed = || {
             comparison
                 .changed

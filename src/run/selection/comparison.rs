@@ -88,7 +88,7 @@ impl Comparison {
         }
     }
 
-    /// Where the runner doesn't tell what a push changed, its last commit does: a merge is one commit on the branch.
+    /// Where the runner doesn't tell what a push changed, its last commit stands in for it.
     pub async fn before_deploy(session: &Session, checkout: &Checkout, context: &RunContext) -> Self {
         let parent = || checkout.git.as_ref().and_then(|git| Some((git, git.commit("HEAD^")?)));
         match matches!(context.event, Event::Push { before: None, .. }).then(parent).flatten() {

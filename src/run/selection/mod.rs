@@ -1,17 +1,17 @@
 //! Which stacks a run takes, why, and by whose gate settings.
 
 mod baseline;
-mod change;
 mod comparison;
 mod named;
 mod options;
 mod standing;
+mod under_review;
 
 use std::collections::HashSet;
 
 use anyhow::Result;
 
-use self::{baseline::Baseline, change::Change, standing::Standing};
+use self::{baseline::Baseline, standing::Standing, under_review::ChangeUnderReview};
 pub use self::{
     named::{find_stack, named_stacks, stacks_in},
     options::SelectionOptions,
@@ -20,10 +20,11 @@ use super::{Project, Session};
 use crate::{
     bicep::{Graph, Inputs},
     change::ChangedFiles,
-    config::Stack,
+    config::{GateKeys, Stack},
     policy::{Policy, Presentation},
     runner::RunContext,
     select::{self, Cause},
+    wording::listed,
 };
 
 pub struct Selected<'a> {
@@ -67,8 +68,8 @@ pub async fn select<'a>(
     options: &SelectionOptions,
 ) -> Result<Selection<'a>> {
     let wanted = named_stacks(project, options.environment.as_deref(), &options.stack)?;
-    let change = Change::load(session, project, context, options).await?;
-    let Change { comparison, baseline, .. } = &change;
+    let change = ChangeUnderReview::load(session, project, context, options).await?;
+    let ChangeUnderReview { comparison, baseline, .. } = &change;
     let mut selection = Selection {
         stacks: Vec::new(),
         base: comparison.base.clone(),
@@ -113,5 +114,19 @@ pub async fn select<'a>(
             selection.stacks.push(Selected { stack, standing, inputs, causes });
         }
     }
+    selection.notices.extend(looser_than_flags(&selection.stacks, &project.overrides.gate));
     Ok(selection)
+}
+
+/// Whoever passes a limit expects it to hold.
+fn looser_than_flags(stacks: &[Selected], flags: &GateKeys) -> Option<String> {
+    let is_looser = |own: &Policy| !flags.applied_to(own.clone()).strictest(own).differences(own).is_empty();
+    let looser = stacks.iter().filter(|selected| is_looser(&selected.standing.policy));
+    let keys = Vec::from_iter(looser.map(|selected| &selected.stack.key));
+    (!keys.is_empty()).then(|| {
+        format!(
+            "A limit given as a flag or an input replaces only the top-level one. The config has a looser one for {}.",
+            listed(keys)
+        )
+    })
 }

@@ -215,7 +215,7 @@ fn the_deploy_guard_takes_a_code_and_is_incomplete_when_approvals_cannot_be_read
 }
 
 #[test]
-fn on_a_tag_the_deploy_guard_honours_only_what_was_merged_into_the_default_branch() {
+fn on_a_tag_the_deploy_guard_honours_only_the_default_branch_and_what_the_tag_contains() {
     let pipeline = approved();
     pipeline.devops.complete_pull(PULL, "2026-09-02T09:00:00Z");
     let on_tag = || {
@@ -224,7 +224,11 @@ fn on_a_tag_the_deploy_guard_honours_only_what_was_merged_into_the_default_branc
     };
     on_tag().exits(0);
     let head = pipeline.repo.sha("HEAD");
-    pipeline.devops.open_pull(PULL, ("scratch", &head), &head);
+    pipeline.devops.open_pull(PULL, ("release", &head), &head);
+    on_tag().exits(0);
+    let elsewhere = pipeline.repo.branch("scratch").write("README.md", "Elsewhere").commit("Not tagged");
+    pipeline.repo.switch("change");
+    pipeline.devops.open_pull(PULL, ("scratch", &head), &elsewhere);
     on_tag().exits(1);
 }
 

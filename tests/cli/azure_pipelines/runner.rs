@@ -210,3 +210,11 @@ fn the_comment_needs_no_markup_that_only_github_has() {
     let unfolded = text.split("<details>").next().unwrap();
     assert!(["Blocked: 2 deletes", "`b`", "`c`", "/whatif-gate approve"].iter().all(|part| unfolded.contains(part)));
 }
+
+#[test]
+fn a_variable_that_only_looks_like_an_option_may_stay_unexpanded() {
+    let pipeline = keeping(&["a", "b", "c"]);
+    let checkout = pipeline.open();
+    let run = pipeline.validation(&checkout);
+    run.env("WHATIF_GATE_VERSION", "$(gateVersion)").env("WHATIF_GATE_HELP", "$(help)").output().exits(0);
+}

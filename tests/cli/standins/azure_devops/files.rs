@@ -107,3 +107,10 @@ pub fn commit(folder: &Path, id: &str) -> Answer {
     let found = resolved(folder, id).map(|id| Reply::json(200, &json!({ "commitId": id })));
     found.ok_or_else(|| error(404, "GitCommitDoesNotExistException", "The commit does not exist."))
 }
+
+pub fn merge_bases(folder: &Path, id: &str, request: &Request) -> Answer {
+    let other = request.param("otherCommitId").ok_or_else(|| invalid("otherCommitId is required."))?;
+    commit(folder, id).and(commit(folder, other))?;
+    let bases = git_text(folder, &["merge-base", "--all", id, other]).unwrap_or_default();
+    Ok(list(bases.lines().map(|base| json!({ "commitId": base })).collect()))
+}

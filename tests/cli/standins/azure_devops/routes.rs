@@ -95,6 +95,7 @@ fn repository(state: &mut State, request: &Request, user: &str, parts: &[&str]) 
         ("GET", ["items"]) => return files::item(&state.git, request),
         ("GET", ["blobs", id]) => return files::blob(&state.git, request, id),
         ("GET", ["commits", id]) => return files::commit(&state.git, id),
+        ("GET", ["commits", id, "mergebases"]) => return files::merge_bases(&state.git, id, request),
         ("GET", ["pullrequests"]) => return search(state, request),
         (_, ["pullrequests", number, rest @ ..]) => (number.parse().unwrap_or(0), rest),
         _ => return Err(Reply::empty(404)),
@@ -117,7 +118,11 @@ fn repository(state: &mut State, request: &Request, user: &str, parts: &[&str]) 
 
 fn described(number: u64, pull: &Pull) -> Value {
     let (target, source) = pull.iterations.last().unwrap();
-    let closed = pull.completed.as_ref().map(|time| json!({ "status": "completed", "closedDate": time }));
+    // As if it were merged by a fast-forward.
+    let closed = pull
+        .completed
+        .as_ref()
+        .map(|time| json!({ "status": "completed", "closedDate": time, "lastMergeCommit": { "commitId": source } }));
     let open = json!({
         "pullRequestId": number,
         "status": "active",

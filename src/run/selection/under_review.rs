@@ -13,7 +13,7 @@ use crate::{
     wording::{excerpt, quoted},
 };
 
-pub struct Change<'a> {
+pub struct ChangeUnderReview<'a> {
     pub comparison: Comparison,
     pub baseline: Baseline,
     /// Before a deploy the code is merged, so its own gate applies, and the push only tells which stacks are new.
@@ -24,7 +24,7 @@ pub struct Change<'a> {
     selects_by_name: bool,
 }
 
-impl<'a> Change<'a> {
+impl<'a> ChangeUnderReview<'a> {
     pub async fn load(
         session: &Session,
         project: &'a Project,
@@ -47,11 +47,10 @@ impl<'a> Change<'a> {
             comparison.problems.extend((!guards_deploy).then_some(problem));
             Baseline::NotCompared
         });
-        let mut change =
-            Self { comparison, baseline, guards_deploy, project, named_files, selects_by_name, edits_config: false };
-        let is_edited = |path: &String| change.touches(path) || checkout.root.join(path).is_symlink();
-        change.edits_config = project.config_path.as_ref().is_some_and(is_edited);
-        Ok(change)
+        let changed = named_files.as_ref().or(comparison.changed.as_ref().ok());
+        let is_edited = |path: &String| touches(changed, path) || checkout.root.join(path).is_symlink();
+        let edits_config = project.config_path.as_ref().is_some_and(is_edited);
+        Ok(Self { comparison, baseline, guards_deploy, edits_config, project, named_files, selects_by_name })
     }
 
     /// The changed files that select stacks. Before a deploy, none do.
@@ -61,7 +60,8 @@ impl<'a> Change<'a> {
 
     /// A branch that is merely behind its base lacks stacks too, without having dropped them.
     pub fn removed_stacks(&self) -> Vec<Stack> {
-        let is_dropped = |old: &&Stack| self.edits_config || old.entry_files.iter().any(|file| self.touches(file));
+        let is_dropped =
+            |old: &&Stack| self.edits_config || old.entry_files.iter().any(|file| touches(self.files(), file));
         self.baseline.removed_stacks(self.project).into_iter().filter(is_dropped).cloned().collect()
     }
 
@@ -102,8 +102,9 @@ impl<'a> Change<'a> {
     fn files(&self) -> Option<&ChangedFiles> {
         self.named_files.as_ref().or(self.comparison.changed.as_ref().ok())
     }
+}
 
-    fn touches(&self, path: &str) -> bool {
-        self.files().is_none_or(|changed| changed.contains_key(path))
-    }
+/// When the changed files are not known, any may be one.
+fn touches(changed: Option<&ChangedFiles>, path: &str) -> bool {
+    changed.is_none_or(|changed| changed.contains_key(path))
 }
