@@ -37,6 +37,11 @@ impl Event {
     }
 }
 
+/// `main` for `refs/heads/main`, and for `main`.
+pub fn branch_name(reference: &str) -> String {
+    reference.strip_prefix("refs/heads/").unwrap_or(reference).to_owned()
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum FileStatus {
     Added,

@@ -19,6 +19,7 @@ mod http;
 mod init;
 mod input;
 mod json;
+mod once_per_key;
 mod plan;
 mod policy;
 mod redact;

@@ -17,6 +17,10 @@ pub fn excerpt(cause: impl Display) -> String {
     quoted(shortened(&format!("{cause:#}"), LONGEST_EXCERPT))
 }
 
+pub fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
 /// `1 delete`, `2 deletes`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -2,7 +2,6 @@
 
 mod bicep_cli;
 mod compiled;
-mod once_per_key;
 mod parameters;
 mod secrets;
 
@@ -11,13 +10,14 @@ use std::{collections::BTreeMap, path::Path, rc::Rc, time::Duration};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
+use self::parameters::Parameters;
 pub use self::{bicep_cli::BicepCli, compiled::Compiled};
-use self::{once_per_key::OncePerKey, parameters::Parameters};
 use crate::{
     bicep,
     env::Env,
     input,
     json::{member, text_member},
+    once_per_key::OncePerKey,
     repo_path::has_extension,
     stack::{Payload, Sources, Template},
 };

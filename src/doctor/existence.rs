@@ -10,7 +10,7 @@ use crate::{
     config::Stack,
     plan::Live,
     stack::{Address, Scope},
-    wording::{counted, nearest, quoted},
+    wording::{counted, nearest, quoted, words},
 };
 
 /// The live stacks of each subscription or management group, listed when first needed.
@@ -56,10 +56,7 @@ impl<'a> LiveNames<'a> {
 /// They share a word, or differ by a slip of the fingers.
 fn is_alike(one: &str, other: &str) -> bool {
     let [one, other] = [one, other].map(str::to_lowercase);
-    let is_separator = |c: char| !c.is_alphanumeric();
-    let shares_a_word =
-        one.split(is_separator).any(|word| !word.is_empty() && other.split(is_separator).any(|own| own == word));
-    shares_a_word || strsim::jaro_winkler(&one, &other) >= 0.8
+    words(&one).any(|word| words(&other).any(|own| own == word)) || strsim::jaro_winkler(&one, &other) >= 0.8
 }
 
 pub async fn check(arm: &Arm, live_names: &LiveNames<'_>, placed: &PlacedStack<'_>) -> Finding {

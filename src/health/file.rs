@@ -77,13 +77,14 @@ fn step_resources<'a>(template: &Node<'a>) -> Result<Vec<Node<'a>>> {
     let mut steps = Vec::new();
     for resource in resources {
         let kind = resource.require("type")?.text()?;
-        let found = match resource.get("properties").and_then(|properties| properties.get("template")) {
+        let property = |name| resource.get("properties")?.get(name);
+        let found = match property("template") {
             _ if kind.trim().eq_ignore_ascii_case(STEP_RESOURCE) => vec![resource.clone()],
             Some(nested) => step_resources(&nested)?,
-            None if resource.get("properties").is_some_and(|properties| properties.get("stepType").is_some()) => {
+            None if property("stepType").is_some() => {
                 bail!("{} has a `stepType`, so its `type` must be `{STEP_RESOURCE}`", resource.place())
             }
-            None if resource.get("properties").is_some_and(|properties| properties.get("templateLink").is_some()) => {
+            None if property("templateLink").is_some() => {
                 resource.warn(format!("{} links to a template, and no step in that is run", resource.place()));
                 Vec::new()
             }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use crate::wording::words;
+
 pub const FILE_KEYS: [&str; 2] = ["parameters-file", "template-file"];
 pub const SUBSCRIPTION_VARIABLE: &str = "${AZURE_SUBSCRIPTION_ID}";
 const ENVIRONMENT_WORDS: &[&str] = &[
@@ -100,10 +102,6 @@ impl Draft {
             }
         }
     }
-}
-
-pub fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 
 pub fn is_environment(word: &str) -> bool {

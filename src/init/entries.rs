@@ -12,7 +12,7 @@ use crate::{
     json::text_member,
     repo_path::{self, folder_of, has_extension, is_bicep},
     stack::target_scope_of,
-    wording::quoted,
+    wording::{quoted, words},
 };
 
 const NO_STACK_FOLDERS: &[&str] = &["module", "modules", "tests", "e2e", "examples", "samples", "fixtures"];
@@ -131,8 +131,8 @@ fn stem(path: &str) -> &str {
 /// Failing that, the only one anywhere whose name it repeats.
 fn nearest_template<'a>(parameters: &str, found: &Found<'a>) -> Option<&'a str> {
     let base = |path: &'a str| stem(path).rsplit('/').next().unwrap_or_default();
-    let own: Vec<&str> = draft::words(parameters.rsplit('/').next().unwrap_or_default()).collect();
-    let is_repeated = |template: &&&'a str| draft::words(base(template)).all(|word| own.contains(&word));
+    let own: Vec<&str> = words(parameters.rsplit('/').next().unwrap_or_default()).collect();
+    let is_repeated = |template: &&&'a str| words(base(template)).all(|word| own.contains(&word));
     let mut folder = parameters;
     while !folder.is_empty() {
         folder = folder_of(folder);
@@ -159,20 +159,19 @@ fn name(repository: &Repository, drafts: &mut [Draft]) {
         let environment = draft::environment_in(&path);
         let is_telling =
             |word: &&str| !PLAIN_WORDS.contains(&word.to_lowercase().as_str()) && Some(*word) != environment.as_deref();
-        let mut words: Vec<&str> = draft::words(&path).filter(is_telling).collect();
-        words.dedup();
-        draft.is_named_after_repository = words.is_empty();
-        if words.is_empty() {
-            words.extend(draft::words(&project));
+        let mut telling: Vec<&str> = words(&path).filter(is_telling).collect();
+        telling.dedup();
+        draft.is_named_after_repository = telling.is_empty();
+        if telling.is_empty() {
+            telling.extend(words(&project));
         }
-        words.extend(environment.as_deref());
-        joined(words)
+        telling.extend(environment.as_deref());
+        joined(telling)
     };
     let names: Vec<String> = drafts.iter_mut().map(short).collect();
     for (draft, name) in drafts.iter_mut().zip(&names) {
         let clashes = names.iter().filter(|other| other.eq_ignore_ascii_case(name)).count() > 1;
-        let name =
-            if clashes || name.is_empty() { joined(draft::words(&draft.origin).collect()) } else { name.clone() };
+        let name = if clashes || name.is_empty() { joined(words(&draft.origin).collect()) } else { name.clone() };
         draft.environment = draft::environment_in(&path_of(draft));
         draft.guess("name", name, "the stack's name in Azure");
     }

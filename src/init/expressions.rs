@@ -5,8 +5,8 @@ use std::{collections::BTreeSet, sync::LazyLock};
 use regex::Regex;
 use serde_json::{Map, Value};
 
-use super::draft::{literal, words};
-use crate::{input, json::member};
+use super::draft::literal;
+use crate::{input, json::member, wording::words};
 
 /// A variable may be defined by itself.
 const DEEPEST_VARIABLE: usize = 4;

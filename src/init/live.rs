@@ -12,7 +12,7 @@ use crate::{
     azure::{ListedStack, sign_in_is_set_up, subscription_of_azure_cli},
     run,
     stack::{DenyMode, Scope, UnmanagePreset},
-    wording::{counted, listed, quoted},
+    wording::{counted, listed, quoted, words},
 };
 
 const MATCHED: &str = "the live stack that fits this file best";
@@ -119,9 +119,9 @@ fn distance(draft: &Draft, stack: &ListedStack, is_only_pair: bool) -> Option<Di
     let aims_at_group = group_of(stack).is_some()
         || stack.deployment_scope.as_ref().is_some_and(|id| id.to_lowercase().contains("/resourcegroups/"));
     let target = if aims_at_group { "resourceGroup" } else { "subscription" };
-    let words = |text: &str| draft::words(text).map(str::to_lowercase).collect::<BTreeSet<_>>();
-    let (wanted, name) = (words(draft.text("name")?), words(&stack.address.name));
-    let around = &name | &words(group_of(stack).unwrap_or_default());
+    let lower_words = |text: &str| words(text).map(str::to_lowercase).collect::<BTreeSet<_>>();
+    let (wanted, name) = (lower_words(draft.text("name")?), lower_words(&stack.address.name));
+    let around = &name | &lower_words(group_of(stack).unwrap_or_default());
     let in_other_environment =
         draft.environment.is_some() && around.difference(&wanted).any(|word| draft::is_environment(word));
     let in_its_environment = draft.environment.as_ref().is_some_and(|own| around.contains(&own.to_lowercase()));

@@ -4,11 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{
-    Repository,
-    draft::{self, Draft},
-};
-use crate::{config::matching_files, repo_path};
+use super::{Repository, draft::Draft};
+use crate::{config::matching_files, repo_path, wording::words};
 
 /// The stack with `{env}` for its environment, and with `{app}` too for each other part of its path.
 pub fn of(stack: &Draft) -> Vec<Draft> {
@@ -20,7 +17,7 @@ pub fn of(stack: &Draft) -> Vec<Draft> {
     let path = general.entry_file().unwrap_or_default().replace("{env}", ".");
     let mut parts: Vec<&str> = path.split(['/', '.']).map(|part| part.trim_matches(['-', '_'])).collect();
     parts.pop();
-    parts.retain(|part| draft::words(part).next().is_some() && *part != "env");
+    parts.retain(|part| words(part).next().is_some() && *part != "env");
     parts.sort_unstable();
     parts.dedup();
     [general.clone()].into_iter().chain(parts.into_iter().map(|part| generalized(&general, part, "{app}"))).collect()

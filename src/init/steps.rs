@@ -17,7 +17,7 @@ use crate::{
     input,
     json::list_member,
     repo_path::{self, folder_of, has_extension},
-    wording::quoted,
+    wording::{quoted, words},
 };
 
 const ACTION: &str = "azure/bicep-deploy@";
@@ -137,7 +137,7 @@ impl Step<'_> {
             draft.set("secret-env", Vec::from_iter(secrets));
         }
         if draft.text("name").is_none() {
-            draft.guess("name", draft::words(&files[0]).collect::<Vec<_>>().join("-"), "the step gives no name");
+            draft.guess("name", words(&files[0]).collect::<Vec<_>>().join("-"), "the step gives no name");
         }
         draft.environment = self.job_environment().or(draft::environment_in(&files[0]));
         Ok(draft)

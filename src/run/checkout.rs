@@ -1,8 +1,8 @@
 //! The repository's files, as they are checked out.
 
 use std::{
-    cell::RefCell,
-    collections::HashMap,
+    cell::{OnceCell, RefCell},
+    collections::{BTreeSet, HashMap},
     path::{Path, PathBuf},
 };
 
@@ -15,6 +15,7 @@ pub struct Checkout {
     pub root: PathBuf,
     pub git: Option<Git>,
     listings: RefCell<HashMap<String, Vec<String>>>,
+    tracked: OnceCell<BTreeSet<String>>,
 }
 
 impl Checkout {
@@ -24,7 +25,7 @@ impl Checkout {
         let start = dunce::canonicalize(start).with_context(|| format!("there is no folder {}", start.display()))?;
         let git = Git::discover(&start);
         let root = git.as_ref().map_or(&start, |git| &git.root).clone();
-        let checkout = Self { root, git, listings: RefCell::default() };
+        let checkout = Self { root, git, listings: RefCell::default(), tracked: OnceCell::new() };
         let folder = checkout.locate(&start)?;
         Ok((checkout, folder))
     }
@@ -44,6 +45,15 @@ impl Checkout {
                 self.root.display()
             )
         })
+    }
+
+    /// Without git there are none.
+    pub fn tracked_files(&self) -> Result<&BTreeSet<String>> {
+        if let Some(tracked) = self.tracked.get() {
+            return Ok(tracked);
+        }
+        let tracked = self.git.as_ref().map(Git::tracked_files).transpose()?;
+        Ok(self.tracked.get_or_init(|| tracked.into_iter().flatten().collect()))
     }
 
     pub fn names_in(&self, folder: &str) -> Vec<String> {

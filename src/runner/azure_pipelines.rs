@@ -7,7 +7,7 @@ use url::Url;
 
 use super::{Annotation, Console, RunContext, Runner, console::defused, github_actions::github_origin, line_urls};
 use crate::{
-    change::{AzureRepository, Event, Origin},
+    change::{AzureRepository, Event, Origin, branch_name},
     env::Env,
     escape::percent_encoded,
     wording::{quoted, shortened},
@@ -60,7 +60,7 @@ impl AzurePipelines {
         Ok(Event::PullRequest {
             number,
             head: head.or_else(|_| self.required("BUILD_SOURCEVERSION"))?.to_owned(),
-            base: target.map(|name| format!("origin/{}", name.strip_prefix("refs/heads/").unwrap_or(name))),
+            base: target.map(|name| format!("origin/{}", branch_name(name))),
         })
     }
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{Annotation, Console, RunContext, Runner};
 use crate::{
-    change::{Event, Origin},
+    change::{Event, Origin, branch_name},
     env::Env,
     input,
     wording::shortened,
@@ -58,7 +58,7 @@ impl GitHubActions {
                     .and_then(|name| name.rsplit_once("/pr-")?.1.split('-').next()?.parse().ok()),
                 base: required("/merge_group/base_sha")?,
                 head: required("/merge_group/head_sha")?,
-                branch: required("/merge_group/base_ref")?.trim_start_matches("refs/heads/").to_owned(),
+                branch: branch_name(&required("/merge_group/base_ref")?),
             },
             "push" => Event::Push {
                 before: text("/before").filter(|commit| commit.contains(|digit| digit != '0') && on_default_branch),

@@ -14,7 +14,7 @@ const LAYERS: &[&[&str]] = &[
     &["config", "bicep", "plan", "http"],
     &["policy", "stack", "redact", "variables"],
     &["choice", "escape", "input"],
-    &["change", "duration", "env", "exit_code", "json", "repo_path", "wording"],
+    &["change", "duration", "env", "exit_code", "json", "once_per_key", "repo_path", "wording"],
 ];
 
 /// These judge and word what they are given, so they need no way to the network, a process or the environment.

@@ -14,7 +14,7 @@ use tokio::sync::OnceCell;
 use self::client::{Client, accepted};
 use super::{Access, Comment, Doubtful, Flaw, Host, MergedPull, Person, PullRequest, Statement, Status, ThreadStatus};
 use crate::{
-    change::{AzureRepository, ChangedFiles, Event},
+    change::{AzureRepository, ChangedFiles, Event, branch_name},
     escape::percent_encoded,
     gate::Verdict,
     http::{Backoff, Http, PAGE_LIMIT},
@@ -252,7 +252,7 @@ impl Host for AzureRepos {
     }
 
     async fn default_branch(&self) -> Result<String> {
-        Ok(wire::branch_name(&self.client.get::<wire::Repository>("").await?.default_branch))
+        Ok(branch_name(&self.client.get::<wire::Repository>("").await?.default_branch))
     }
 
     async fn is_ancestor(&self, commit: &str, descendant: &str) -> Result<bool> {

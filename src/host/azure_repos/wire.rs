@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::{
-    change::{ChangedFiles, FileStatus},
+    change::{ChangedFiles, FileStatus, branch_name},
     host::{MergedPull, Person, ThreadStatus},
     http::Reply,
 };
@@ -62,10 +62,6 @@ impl ClosedPull {
             author: self.created_by.as_ref().map(Identity::person),
         })
     }
-}
-
-pub fn branch_name(reference: &str) -> String {
-    reference.strip_prefix("refs/heads/").unwrap_or(reference).to_owned()
 }
 
 #[derive(Deserialize)]

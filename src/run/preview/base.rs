@@ -19,7 +19,6 @@ use crate::{
     gate::{self, Case},
     plan::{AtBase, Evidence, Live, Outcome, Plan, pending},
     run::{Project, Selected, Selection, Session, commit_files::CommitFiles},
-    select::Git,
     wording::{counted, quoted},
 };
 
@@ -63,7 +62,6 @@ impl<'a> BaseComparison<'a> {
 
     async fn compile(&self) -> Vec<Attempt<Rc<Prepared>>> {
         let (session, timeout) = (self.session, self.options.timeout);
-
         let late = |_| anyhow!("its files could not be read in time; run again, or raise --timeout");
         let (tree, bases) = match tokio::time::timeout(timeout, self.files()).await.map_err(late).flatten() {
             Ok(found) => found,
@@ -147,8 +145,7 @@ impl<'a> BaseComparison<'a> {
     }
 
     fn reads_only_tracked_files(&self, inputs: &Inputs, changed: &ChangedFiles) -> Result<bool> {
-        let tracked = self.project.checkout.git.as_ref().map(Git::tracked_files).transpose()?.unwrap_or_default();
-        let tracked = BTreeSet::from_iter(tracked);
+        let tracked = self.project.checkout.tracked_files()?;
         let is_known = |file: &String| tracked.contains(file) || changed.contains_key(file);
         Ok(inputs.variables.is_empty() && inputs.files.iter().all(is_known))
     }

@@ -34,7 +34,7 @@ impl BaseTree {
         let folder = TempDir::with_prefix("whatif-gate-base-").context("cannot make a temporary folder")?;
         let root = dunce::canonicalize(folder.path())?;
         let mut paths = also;
-        paths.extend(checkout.git.as_ref().map(|git| git.tracked_files()).transpose()?.unwrap_or_default());
+        paths.extend(checkout.tracked_files()?.iter().cloned());
         paths.retain(|path| ancestors(path).chain([path.as_str()]).all(|way| !changed.contains_key(way)));
         let (from, tree) = (checkout.root.clone(), Self { root, _folder: folder });
         // Off this thread, whose requests to Azure have deadlines.

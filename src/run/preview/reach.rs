@@ -10,12 +10,12 @@ use std::{
 use anyhow::{Context, Result, bail};
 use futures::future::{join_all, try_join_all};
 use http::StatusCode;
-use tokio::sync::OnceCell;
 
 use crate::{
     azure::ArmError,
     compile::Compiler,
     config::Stack,
+    once_per_key::OncePerKey,
     plan::{Evidence, Live, Resource},
     policy::{Level, Rule},
     run::{Project, Selected, Session},
@@ -27,8 +27,9 @@ type Listed = bool;
 
 pub struct Reach<'a> {
     session: &'a Session,
-    /// Each read once, however many stacks delete.
-    stacks: Vec<(&'a Stack, OnceCell<Result<Listed, String>>)>,
+    stacks: Vec<&'a Stack>,
+    /// By key. Each is read once, however many stacks delete.
+    lists: OncePerKey<&'a str, Listed>,
     /// Each id in those lists, in lower case, with its stack's key. Sorted, so that what a resource holds is one range.
     managed: RefCell<BTreeSet<(String, &'a str)>>,
 }
@@ -36,7 +37,7 @@ pub struct Reach<'a> {
 impl<'a> Reach<'a> {
     pub fn new(session: &'a Session, project: &'a Project) -> Self {
         let stacks = project.config.stacks.iter().filter(|stack| stack.offline.address.kind == Kind::Stack);
-        Self { session, stacks: stacks.map(|stack| (stack, OnceCell::new())).collect(), managed: RefCell::default() }
+        Self { session, stacks: stacks.collect(), lists: OncePerKey::new(), managed: RefCell::default() }
     }
 
     pub async fn complete(
@@ -77,12 +78,9 @@ impl<'a> Reach<'a> {
         }
 
         if is_wanted(Rule::CrossStackDelete) {
-            let others = || self.stacks.iter().filter(|(other, _)| other.key != selected.stack.key);
-            let lists = join_all(others().map(|(other, cell)| {
-                cell.get_or_init(async || self.read_list(other, compiler).await.map_err(|error| format!("{error:#}")))
-            }))
-            .await;
-            for ((other, _), listed) in others().zip(lists) {
+            let others = || self.stacks.iter().filter(|other| other.key != selected.stack.key);
+            let lists = others().map(|other| self.lists.get(&other.key, self.read_list(other, compiler)));
+            for (other, listed) in others().zip(join_all(lists).await) {
                 match listed {
                     Ok(true) => {}
                     Ok(false) => evidence.unread_stacks.push(other.key.clone()),
