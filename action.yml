@@ -134,8 +134,10 @@ inputs:
     description: "A .bicepparam, .json or .jsonc parameters file"
   parameters:
     description: "Parameter values that override the file's, as a JSON or YAML object"
+  placeholders:
+    description: "Fills in a JSON parameters file from variables: azd for ${VAR} and ${VAR=default}, or tokens for #{VAR}#"
   env:
-    description: "Variables for the Bicep compiler, over the run's own, as a JSON or YAML object. Those that control the compiler itself, such as PATH and DOTNET_*, are refused"
+    description: "Variables for the Bicep compiler and for placeholders, over the run's own, as a JSON or YAML object. Those that control the compiler itself, such as PATH and DOTNET_*, are refused"
   secret-env:
     description: "Variables whose values are redacted everywhere"
   watch:
@@ -327,6 +329,7 @@ runs:
     WHATIF_GATE_TEMPLATE_URI: ${{ inputs.template-uri }}
     WHATIF_GATE_PARAMETERS_FILE: ${{ inputs.parameters-file }}
     WHATIF_GATE_PARAMETERS: ${{ inputs.parameters }}
+    WHATIF_GATE_PLACEHOLDERS: ${{ inputs.placeholders }}
     WHATIF_GATE_ENV: ${{ inputs.env }}
     WHATIF_GATE_SECRET_ENV: ${{ inputs.secret-env }}
     WHATIF_GATE_WATCH: ${{ inputs.watch }}

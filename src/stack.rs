@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::text::{choice::use_value_names, repo_path};
+use crate::text::{choice::use_value_names, file_placeholders::Syntax, repo_path};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Kind {
@@ -185,6 +185,14 @@ pub enum Lifecycle {
     Deployment(Mode),
 }
 
+/// The files from which everything that a stack reads is found. Paths are relative to the repository's root.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct EntryFiles {
+    pub paths: Vec<String>,
+    /// The last path is a JSON parameters file whose placeholders are filled in, and this is how they are written.
+    pub placeholder_syntax: Option<Syntax>,
+}
+
 /// What a stack is compiled from. Paths are relative to the repository's root.
 #[derive(Clone, Default)]
 pub struct Sources {
@@ -196,9 +204,18 @@ pub struct Sources {
     pub env: BTreeMap<String, String>,
     /// Each text in these values that stands in for a variable which the run lacks, with that variable's name.
     pub placeholders: BTreeMap<String, String>,
+    /// Each text in `parameters` that stands in for another stack's output, with that output's name.
+    pub unknown_outputs: BTreeMap<String, String>,
+    /// How the placeholders in a JSON parameters file are written, if they are to be filled in.
+    pub placeholder_syntax: Option<Syntax>,
 }
 
 impl Sources {
+    /// Whether the text stands in for a value that the run lacks, which may have any type.
+    pub fn stands_in(&self, text: &str) -> bool {
+        self.placeholders.contains_key(text) || self.unknown_outputs.contains_key(text)
+    }
+
     pub fn needs_bicep(&self) -> bool {
         self.template_file.iter().chain(&self.parameters_file).any(|file| repo_path::is_bicep(file))
     }

@@ -1,15 +1,15 @@
-//! Reads what the gate needs besides the what-if: the deployed stack, the contents of groups, locks, and deleted
+//! Reads what the gate needs besides the what-if: the deployed stack, its outputs, the contents of groups, locks, and deleted
 //! vaults.
 
 use anyhow::{Context, Result};
 use http::StatusCode;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::{Arm, ArmError, RESOURCES_API, STACKS_API, wire};
 use crate::{
     plan::{Live, Lock, ResourceId},
-    stack::Address,
-    text::json::{member, text_member},
+    stack::{Address, Kind, Scope},
+    text::json::{member, member_at, members_of, text_member},
 };
 
 const KEY_VAULT_API: &str = "2023-07-01";
@@ -22,6 +22,28 @@ impl Arm {
             Ok(reply) => Ok(Live::Found(wire::live_stack(&reply.json()?)?)),
             Err(error) if ArmError::is_missing_group(&error) => Ok(Live::GroupMissing),
             Err(error) if is_missing_stack(&error) => Ok(Live::Missing),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Returns the outputs of a stack's or a classic deployment's last deploy, by their names in lower case. A secure
+    /// output is null. The map is empty when Azure has no such stack.
+    pub async fn live_outputs(&self, address: &Address) -> Result<Map<String, Value>> {
+        let api_version = if address.kind == Kind::Stack { STACKS_API } else { RESOURCES_API };
+        let deployed: Value = match self.get(&self.url(&address.id(), api_version)).await {
+            Ok(reply) => reply.json()?,
+            Err(error) if is_missing_stack(&error) => Value::Null,
+            Err(error) => return Err(error),
+        };
+        let outputs = members_of(member_at(&deployed, ["properties", "outputs"]));
+        Ok(outputs.map(|(name, it)| (name.to_lowercase(), member(it, "value").cloned().unwrap_or_default())).collect())
+    }
+
+    pub async fn classic_deployment_exists(&self, scope: &Scope, name: &str) -> Result<bool> {
+        let address = Address { kind: Kind::Deployment, scope: scope.clone(), name: name.to_owned() };
+        match self.get(&self.url(&address.id(), RESOURCES_API)).await {
+            Ok(_) => Ok(true),
+            Err(error) if is_missing_stack(&error) => Ok(false),
             Err(error) => Err(error),
         }
     }

@@ -12,10 +12,12 @@ use super::{
     disk::{Disk, Found},
     inputs::{Inputs, PATH_LEADS_OUTSIDE, PartialInputs, Variable},
     paths,
+    pattern::Pattern,
     reference::{Reference, ReferenceKind},
     remote::RemoteReference,
     scan::{self, Scan},
 };
+use crate::{stack::EntryFiles, text::file_placeholders::Syntax};
 
 /// Symlinks to folders can give one file endless names, so the walk needs a limit.
 const MAX_NODES_IN_STACK: usize = 50_000;
@@ -27,6 +29,8 @@ enum Usage {
     Compiled,
     /// It is JSON that goes to Azure as it is, so no `bicepconfig.json` applies.
     SentToAzure,
+    /// It is a JSON parameters file whose placeholders are filled in.
+    Filled(Syntax),
     /// The compiler takes its content as data, and follows no references in it.
     Loaded,
     /// It is a folder whose list of names is read.
@@ -95,12 +99,17 @@ impl Graph {
         }
     }
 
-    /// Returns all that is read for a stack. `entries` are its template file, its parameters file or both.
-    pub fn inputs(&mut self, entries: &[String]) -> Inputs {
+    /// Returns all that is read for a stack.
+    pub fn inputs_of(&mut self, entries: &EntryFiles) -> Inputs {
         let mut entry_problems = PartialInputs::default();
         let mut reached = HashSet::new();
-        for entry in entries {
-            if let Err(why) = self.walk(entry, &mut reached) {
+        for entry in &entries.paths {
+            let usage = match entries.placeholder_syntax {
+                Some(syntax) if entries.paths.last() == Some(entry) => Usage::Filled(syntax),
+                _ if paths::is_json(entry) => Usage::SentToAzure,
+                _ => Usage::Compiled,
+            };
+            if let Err(why) = self.walk(entry, usage, &mut reached) {
                 entry_problems.add_problem(entry, Problem::of_whole_file(why));
             }
         }
@@ -114,11 +123,14 @@ impl Graph {
         Inputs::merge(&parts)
     }
 
-    /// Extends `reached` with every node that `entry` leads to. The error says why it could not, as a clause.
-    fn walk(&mut self, entry: &str, reached: &mut HashSet<NodeId>) -> Result<(), &'static str> {
-        let path = paths::join("", entry).ok_or("it is outside the repository")?;
-        let usage = if paths::is_json(entry) { Usage::SentToAzure } else { Usage::Compiled };
+    /// Does the same for a template file, a parameters file or both, in which no placeholder is filled in.
+    pub fn inputs(&mut self, paths: &[String]) -> Inputs {
+        self.inputs_of(&EntryFiles { paths: paths.to_vec(), placeholder_syntax: None })
+    }
 
+    /// Extends `reached` with every node that `entry` leads to. The error says why it could not, as a clause.
+    fn walk(&mut self, entry: &str, usage: Usage, reached: &mut HashSet<NodeId>) -> Result<(), &'static str> {
+        let path = paths::join("", entry).ok_or("it is outside the repository")?;
         let mut pending = vec![self.node_id(usage, path)];
         while let Some(id) = pending.pop() {
             if !reached.insert(id) {
@@ -168,8 +180,24 @@ impl Graph {
             contents.inputs.missing_files.push(lookup.real_path);
         } else if lookup.found == Found::File && matches!(key.usage, Usage::Compiled | Usage::SentToAzure) {
             self.read_source_file(key, &lookup.real_path, &mut contents);
+        } else if let (Found::File, Usage::Filled(syntax)) = (lookup.found, key.usage) {
+            self.read_placeholders(syntax, &lookup.real_path, &mut contents.inputs);
         }
         contents
+    }
+
+    fn read_placeholders(&self, syntax: Syntax, real_path: &str, inputs: &mut PartialInputs) {
+        let text = match self.disk.read(real_path) {
+            Ok(text) => text,
+            Err(why) => return inputs.add_problem(real_path, Problem::of_whole_file(why)),
+        };
+        let is_token = syntax == Syntax::Tokens;
+        for variable in syntax.variables_in(&text) {
+            let mut name = Pattern::default();
+            name.push_text(&variable);
+            // azd can do without any variable, because it then leaves the parameter out.
+            inputs.variables.push(Variable { name, has_default: !is_token, is_token, file: real_path.to_owned() });
+        }
     }
 
     /// Adds what a Bicep or JSON file refers to.
@@ -180,8 +208,12 @@ impl Graph {
             contents.inputs.add_problem(real_path, problem.clone());
         }
         for read in &scan.variables {
-            let variable =
-                Variable { name: read.name.clone(), has_default: read.has_default, file: real_path.to_owned() };
+            let variable = Variable {
+                name: read.name.clone(),
+                has_default: read.has_default,
+                is_token: false,
+                file: real_path.to_owned(),
+            };
             contents.inputs.variables.push(variable);
         }
 

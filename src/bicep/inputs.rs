@@ -9,6 +9,7 @@ use super::{
     pattern::Pattern,
     remote::{ArtifactSource, RemoteReference},
 };
+use crate::text::file_placeholders::variable_for_token;
 
 pub(super) const PATH_LEADS_OUTSIDE: &str = "a path leads outside the repository";
 
@@ -21,11 +22,13 @@ pub struct Unknown {
     pub why: String,
 }
 
-/// An environment variable that the compiler reads.
+/// An environment variable that the compiler reads, or that fills a placeholder.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Variable {
     pub(super) name: Pattern,
     pub has_default: bool,
+    /// A token such as `#{app.name}#` takes its variable in any letter case, and with a dot or an underscore.
+    pub is_token: bool,
     pub file: String,
 }
 
@@ -46,6 +49,9 @@ impl Variable {
     }
 
     pub fn may_be(&self, name: &str) -> bool {
+        if self.is_token {
+            return self.name.matches(&variable_for_token(name));
+        }
         // Windows ignores the letter case of a variable's name.
         if cfg!(windows) { self.may_be_ignoring_case(name) } else { self.name.matches(name) }
     }

@@ -1,19 +1,22 @@
 //! The arguments of `whatif-gate affected`.
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 use anyhow::Result;
 
 use crate::{
+    azure::AzureOptions,
     commands::{
         Session,
         affected::{self, Format},
         selection::SelectionOptions,
     },
+    compile::BicepOptions,
     config::{Overrides, StackKeys},
     repo::Project,
     runner::matrix::GroupBy,
     system::exit_code,
+    text::duration,
 };
 
 /// List the stacks that a change affects, why, and the files that each reads
@@ -28,8 +31,15 @@ pub struct Arguments {
     /// What each job of the matrix takes. By default one stack
     #[arg(long, value_name = "UNIT")]
     group_by: Option<GroupBy>,
+    /// How long a stack may take to compile, where another stack reads its outputs
+    #[arg(long, value_name = "DURATION", default_value = "15m", value_parser = duration::parse)]
+    timeout: Duration,
     #[command(flatten)]
     selection: SelectionOptions,
+    #[command(flatten)]
+    bicep: BicepOptions,
+    #[command(flatten)]
+    pub azure: AzureOptions,
     #[command(flatten)]
     stack: StackKeys,
 }
@@ -39,7 +49,9 @@ impl Arguments {
         let overrides = Overrides { stack: self.stack.clone(), ..Overrides::default() };
         let project = Project::open(config, overrides, &session.env)?;
         let format = self.format.unwrap_or(Format::Text);
-        affected::run(session, &project, &self.selection, format, self.group_by.unwrap_or(GroupBy::Stack)).await?;
+        let bicep = session.bicep(&self.bicep, self.timeout);
+        affected::run(session, &project, &self.selection, &bicep, format, self.group_by.unwrap_or(GroupBy::Stack))
+            .await?;
         Ok(exit_code::PASSED)
     }
 }

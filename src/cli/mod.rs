@@ -77,6 +77,7 @@ impl Command {
     fn azure_options(&self) -> Option<&AzureOptions> {
         match self {
             Self::Check(arguments) => Some(&arguments.azure),
+            Self::Affected(arguments) => Some(&arguments.azure),
             Self::Health(arguments) => Some(&arguments.azure),
             Self::Resources(arguments) => Some(&arguments.azure),
             Self::Init(arguments) => Some(&arguments.azure),

@@ -7,9 +7,11 @@ use serde_json::{Value, json};
 
 use super::{
     Session,
+    previewer::PreviewSetUp,
     selection::{SelectedChange, SelectionOptions, select_stacks},
 };
 use crate::{
+    compile::BicepCli,
     repo::Project,
     runner::matrix::{GroupBy, MatrixStack, matrix},
     select::{Cause, SelectedStack},
@@ -31,13 +33,16 @@ pub async fn run(
     session: &Session,
     project: &Project,
     options: &SelectionOptions,
+    bicep: &BicepCli<'_>,
     format: Format,
     group_by: GroupBy,
 ) -> Result<()> {
     let context = session.runner.context()?;
     let host = session.connect_to_host(&context);
-    let change = select_stacks(options, project, &context.event, &host, &session.env).await?;
+    let mut change = select_stacks(options, project, &context.event, &host, &session.env).await?;
     session.learn_declared_secrets(change.base_config.stacks());
+    PreviewSetUp { session, project, host: &host, bicep }.select_dependents(&mut change).await;
+    bicep.stop().await;
     for warning in warnings(&change) {
         session.console.warn(&session.secrets.redact(&warning));
     }

@@ -7,6 +7,7 @@ pub mod explain;
 pub mod health;
 pub mod init;
 pub mod output;
+pub mod previewer;
 pub mod report;
 pub mod resources;
 pub mod sarif;

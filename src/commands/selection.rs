@@ -15,6 +15,7 @@ use crate::{
     host,
     repo::{self, Checkout, Comparison, Project},
     select::{self, BaseConfig, Facts, Request, Selection, StackFilter},
+    stack::EntryFiles,
     system::env::Env,
     text::{
         values::List,
@@ -167,20 +168,20 @@ pub async fn select_stacks(
     })
 }
 
-type InputsByEntryFiles = HashMap<Vec<String>, Rc<Inputs>>;
+type InputsByEntryFiles = HashMap<EntryFiles, Rc<Inputs>>;
 
 /// The base commit's stacks are included, because one that the change drops may still be previewed.
 fn inputs_of_all_stacks(project: &Project, base_config: &BaseConfig) -> InputsByEntryFiles {
     let mut graph = Graph::new(&project.checkout.root);
     let mut inputs = InputsByEntryFiles::new();
     for stack in project.config.stacks.iter().chain(base_config.stacks()) {
-        inputs.entry(stack.entry_files.clone()).or_insert_with(|| Rc::new(graph.inputs(&stack.entry_files)));
+        inputs.entry(stack.entry()).or_insert_with(|| Rc::new(graph.inputs_of(&stack.entry())));
     }
     inputs
 }
 
 fn reads_variables(stack: &Stack, inputs: &InputsByEntryFiles) -> bool {
-    !stack.variables().is_empty() || inputs.get(&stack.entry_files).is_some_and(|it| !it.variables.is_empty())
+    !stack.variables().is_empty() || inputs.get(&stack.entry()).is_some_and(|it| !it.variables.is_empty())
 }
 
 /// When the config is a symlink, any changed file may be its target.
@@ -210,7 +211,7 @@ fn find_generated_files(
                 continue;
             }
             // Some missing files are only other spellings that the compiler would try.
-            let is_surely_needed = inputs.files.contains(file) || entry_files.contains(file);
+            let is_surely_needed = inputs.files.contains(file) || entry_files.paths.contains(file);
             if is_surely_needed && !only_ignored_files {
                 generated.insert(file.clone());
             } else {

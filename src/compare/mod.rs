@@ -10,6 +10,7 @@ mod moves;
 mod noise;
 mod offline;
 mod pending;
+pub mod references;
 mod risks;
 mod rows;
 pub mod secrets;
@@ -25,7 +26,7 @@ use std::{
 
 pub use self::{
     beside_azure::{add_to_evidence, add_without_base},
-    offline::plan_from_templates,
+    offline::{plan_from_templates, possible_losses},
 };
 use crate::{
     expand::{DeclaredResource, Expansion, Gap},

@@ -6,7 +6,7 @@ use super::{Comparison, Deploy, Difference, matching::IdIndex, rows::RowMaker};
 use crate::{
     expand::DeclaredResource,
     plan::{
-        self, Change, Departure, Plan, Property, Transition,
+        self, Change, Departure, Plan, Property, Settlement, Transition,
         arrays::{Arrays, Positions},
     },
     redact::{Redactor, ResourceRedactor},
@@ -40,6 +40,23 @@ pub fn plan_from_templates(comparison: &Comparison, base_settings: Option<&Setti
         settings_changes: changed_settings(before, settings, redactor),
         ..Plan::default()
     }
+}
+
+/// Returns a potential delete or detach for each resource that only the first template surely declares.
+pub fn possible_losses(comparison: &Comparison, deploy: Deploy) -> Vec<Change> {
+    let maker = RowMaker::new(comparison, deploy);
+    let mut rows = Vec::new();
+    for difference in &comparison.differences {
+        let row = match difference {
+            Difference::Gone(resource, departure) => maker.gone(resource, departure),
+            Difference::Kept { before, .. } if difference.may_be_switched_off() => {
+                maker.gone(before, &Departure::Condition)
+            }
+            _ => continue,
+        };
+        rows.push(Change { potential: true, settlement: Some(Settlement::MayBeReal), ..row });
+    }
+    rows
 }
 
 /// A name that only Azure knows may be just the name that the other commit spells out. Then nothing is deleted. This

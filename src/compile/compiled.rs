@@ -9,6 +9,7 @@ use anyhow::{Result, bail, ensure};
 use serde_json::{Map, Value};
 
 use super::{
+    FilledParameter,
     nested::{self, Module},
     parameter_types, using_settings,
 };
@@ -25,6 +26,8 @@ pub struct Compiled {
     pub overrides: Map<String, Value>,
     /// The parameters for which a JSON parameters file has a placeholder such as `${NAME}`.
     pub placeholder_parameters: Vec<String>,
+    /// The parameters whose placeholders were filled in. Those that azd would leave out are not in the payload.
+    pub filled_parameters: Vec<FilledParameter>,
     /// This is `None` for a stack that needs no compiler.
     pub bicep_version: Option<semver::Version>,
     /// The keys are the templates' paths from the main template's folder.
@@ -102,6 +105,11 @@ impl Compiled {
             }
         }
         names
+    }
+
+    /// Returns `None` for a template that only Azure reads.
+    pub fn output_names(&self) -> Option<Vec<String>> {
+        Some(members_of(member(self.template()?, "outputs")).map(|(name, _)| name.clone()).collect())
     }
 
     /// Returns the names of the extensions that the template and its modules use.

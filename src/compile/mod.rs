@@ -3,6 +3,7 @@
 mod bicep_cli;
 mod compiled;
 mod error;
+mod filling;
 mod nested;
 mod parameter_types;
 mod parameters;
@@ -22,9 +23,11 @@ pub use self::{
     bicep_cli::{BicepCli, BicepOptions, BicepServices},
     compiled::Compiled,
     error::CompileError,
+    filling::FilledParameter,
 };
 use self::{
     bicep_cli::{Built, Job, ParametersJob, Variables},
+    filling::{Filler, MADE_UP_PASSWORD},
     parameters::Parameters,
 };
 use crate::{
@@ -34,7 +37,7 @@ use crate::{
     stack::{Payload, Sources, Template},
     system::{env::Env, input, once_per_key::OncePerKey},
     text::{
-        json::member,
+        json::{member, member_at},
         repo_path::{self, has_extension, is_bicep},
     },
 };
@@ -49,6 +52,7 @@ struct TemplateWithParameters {
     /// The config's own parameter values, with the types that the template declares.
     overrides: Map<String, Value>,
     placeholder_parameters: Vec<String>,
+    filled_parameters: Vec<FilledParameter>,
 }
 
 pub struct Compiler<'a> {
@@ -91,18 +95,26 @@ impl<'a> Compiler<'a> {
             Some(file) if sources.has_bicep_parameters() => self.with_bicep_parameters(file, sources, inputs).await?,
             _ => self.with_json_parameters(sources).await?,
         };
-        let TemplateWithParameters { template, mut parameters, overrides, placeholder_parameters } = built;
+        let TemplateWithParameters { template, mut parameters, overrides, placeholder_parameters, filled_parameters } =
+            built;
         let external_inputs = parameters
             .supply_external_inputs(|name| self.variable(sources, name))
             .context("the parameters file can't be previewed")?;
         let payload = Payload { template, parameters: parameters.entries, extras: parameters.extras };
+        let mut secrets = secrets::of_payload(&payload);
+        if !filled_parameters.is_empty() {
+            let entries = payload.parameters.values();
+            let made_up = entries.filter_map(|entry| entry["value"].as_str()).find(|text| *text == *MADE_UP_PASSWORD);
+            secrets.extend(made_up.map(Secret::from));
+        }
         Ok(Compiled {
             bicep_version: if sources.needs_bicep() { self.bicep.version().await } else { None },
-            secrets: secrets::of_payload(&payload),
+            secrets,
             linked_templates: Arc::new(self.linked_templates(sources, &payload.template)),
             payload,
             overrides,
             placeholder_parameters,
+            filled_parameters,
             using_config: parameters.using_config,
             external_inputs,
         })
@@ -155,17 +167,38 @@ impl<'a> Compiler<'a> {
     }
 
     async fn with_json_parameters(&self, sources: &Sources) -> Result<TemplateWithParameters, CompileError> {
-        let mut parameters = self.json_parameters(sources)?;
-        let mut placeholder_parameters = parameters.with_placeholders();
-        placeholder_parameters.retain(|name| !sources.parameters.keys().any(|own| own.eq_ignore_ascii_case(name)));
-
         let template = self.configured_template(sources).await?;
+        let (mut parameters, filled_parameters) = self.filled_json_parameters(sources, &template)?;
+        let mut placeholder_parameters = parameters.with_placeholders();
+        placeholder_parameters.retain(|name| {
+            let mut given = sources.parameters.keys().chain(filled_parameters.iter().map(|filled| &filled.name));
+            !given.any(|own| own.eq_ignore_ascii_case(name))
+        });
+
         let overrides = match &template {
             Template::Inline(template) => parameter_types::converted(template, sources)?,
             Template::Spec(_) | Template::Uri(_) => sources.parameters.clone(),
         };
         parameters.override_with(&overrides);
-        Ok(TemplateWithParameters { template, parameters, overrides, placeholder_parameters })
+        Ok(TemplateWithParameters { template, parameters, overrides, placeholder_parameters, filled_parameters })
+    }
+
+    fn filled_json_parameters(
+        &self,
+        sources: &Sources,
+        template: &Template,
+    ) -> Result<(Parameters, Vec<FilledParameter>)> {
+        let Some((file, syntax)) = sources.parameters_file.as_ref().zip(sources.placeholder_syntax) else {
+            return Ok((self.json_parameters(sources)?, Vec::new()));
+        };
+        self.check_file(file)?;
+        let text = input::read_text(&self.root.join(file), input::SOURCE_LIMIT)?;
+        let template = match template {
+            Template::Inline(template) => template,
+            Template::Spec(_) | Template::Uri(_) => &Value::Null,
+        };
+        let filler = Filler { syntax, sources, env: self.env, template };
+        filler.fill(&text).with_context(|| format!("cannot fill in `{file}`"))
     }
 
     fn json_parameters(&self, sources: &Sources) -> Result<Parameters> {
@@ -194,14 +227,24 @@ impl<'a> Compiler<'a> {
             && let Ok(template) = self.template(template_file).await
         {
             overrides = parameter_types::converted(&template, sources)?;
-            built = self.build_parameters(file, sources, inputs, &overrides).await;
+            let with_samples = with_samples_for_unknown_outputs(&overrides, sources, &template);
+            built = self.build_parameters(file, sources, inputs, &with_samples).await;
         }
-        let (parameters, own_template) = built?;
+        let (mut parameters, own_template) = built?;
+        let mut unknown = overrides.clone();
+        unknown.retain(|_, value| value.as_str().is_some_and(|text| sources.unknown_outputs.contains_key(text)));
+        parameters.override_with(&unknown);
         let template = match own_template {
             Some(template) => template,
             None => self.configured_template(sources).await?,
         };
-        Ok(TemplateWithParameters { template, parameters, overrides, placeholder_parameters: Vec::new() })
+        Ok(TemplateWithParameters {
+            template,
+            parameters,
+            overrides,
+            placeholder_parameters: Vec::new(),
+            filled_parameters: Vec::new(),
+        })
     }
 
     fn check_same_template(&self, parameters_file: &str, used: &str, configured: &str) -> Result<()> {
@@ -278,6 +321,22 @@ impl<'a> Compiler<'a> {
         );
         Ok(())
     }
+}
+
+fn with_samples_for_unknown_outputs(
+    overrides: &Map<String, Value>,
+    sources: &Sources,
+    template: &Value,
+) -> Map<String, Value> {
+    let mut with_samples = overrides.clone();
+    for (name, value) in &mut with_samples {
+        if let Some(text) = value.as_str().filter(|text| sources.unknown_outputs.contains_key(*text))
+            && let Some(declaration) = member_at(template, ["parameters", name])
+        {
+            *value = parameter_types::sample_in_place_of(text, template, declaration, 0);
+        }
+    }
+    with_samples
 }
 
 fn read_built_parameters(built: Built) -> Result<CompiledParameters> {

@@ -9,20 +9,22 @@ use crate::{
     stack::Sources,
     system::input,
     text::{
-        json::{member, text_member},
+        json::{list_member, member, members_of, text_member},
         yaml,
     },
 };
 
 /// A type may refer to itself.
 const LONGEST_CHAIN_OF_REFERENCES: usize = 32;
+const DEEPEST_SAMPLE: usize = 4;
+const LONGEST_SAMPLE: usize = 64;
 
 /// An error never quotes the value, which may be a secret.
 pub fn converted(template: &Value, sources: &Sources) -> Result<Map<String, Value>> {
     let mut values = sources.parameters.clone();
     for (name, value) in &mut values {
         // A placeholder stands for a value of any type.
-        if value.as_str().is_some_and(|text| sources.placeholders.contains_key(text)) {
+        if value.as_str().is_some_and(|text| sources.stands_in(text)) {
             continue;
         }
         if let Some(declaration) = member(template, "parameters").and_then(|declared| member(declared, name)) {
@@ -35,8 +37,7 @@ pub fn converted(template: &Value, sources: &Sources) -> Result<Map<String, Valu
 /// `is_whole_value` is false for a member or an item, whose number may have lost a final zero on the way here.
 fn convert(template: &Value, declaration: &Value, value: &mut Value, is_whole_value: bool) -> Result<()> {
     let declaration = follow_references(template, declaration);
-    let declared_type = text_member(declaration, "type").unwrap_or_default().to_lowercase();
-    match (declared_type.trim_start_matches("secure"), &*value) {
+    match (type_of(template, declaration).as_str(), &*value) {
         ("string", Value::Number(number)) if number.is_f64() && !is_whole_value => {
             bail!("it has a number with a decimal point where the template needs a string; put it between quotes")
         }
@@ -69,6 +70,41 @@ fn convert(template: &Value, declaration: &Value, value: &mut Value, is_whole_va
     Ok(())
 }
 
+/// Returns the type in lower case, and without `secure`.
+pub fn type_of(template: &Value, declaration: &Value) -> String {
+    let declared_type = text_member(follow_references(template, declaration), "type").unwrap_or_default();
+    declared_type.to_lowercase().trim_start_matches("secure").to_owned()
+}
+
+/// Bicep refuses a placeholder's text for a parameter that takes no such text. This returns a value that it accepts.
+pub fn sample_in_place_of(placeholder: &str, template: &Value, declaration: &Value, depth: usize) -> Value {
+    let declaration = follow_references(template, declaration);
+    let number = |name: &str| member(declaration, name).and_then(Value::as_i64);
+    let length = |name: &str| number(name).and_then(|length| usize::try_from(length).ok());
+    let shortest = length("minLength").unwrap_or(0).min(LONGEST_SAMPLE);
+    let inner_sample = |inner: &Value| sample_in_place_of(placeholder, template, inner, depth + 1);
+    if let Some(allowed) = list_member(declaration, "allowedValues").first()
+        && type_of(template, declaration) != "array"
+    {
+        return allowed.clone();
+    }
+    match type_of(template, declaration).as_str() {
+        _ if depth > DEEPEST_SAMPLE => Value::Null,
+        "int" => number("minValue").or(number("maxValue")).unwrap_or(1).into(),
+        "bool" => false.into(),
+        "array" => vec![inner_sample(member(declaration, "items").unwrap_or(&Value::Null)); shortest].into(),
+        "object" => {
+            let properties = members_of(member(declaration, "properties"));
+            let required = properties.filter(|(_, inner)| member(inner, "nullable").is_none());
+            required.map(|(name, inner)| (name.as_str(), inner_sample(inner))).collect()
+        }
+        _ => {
+            let longest = length("maxLength").unwrap_or(LONGEST_SAMPLE).min(LONGEST_SAMPLE);
+            format!("{placeholder:x<shortest$.longest$}").into()
+        }
+    }
+}
+
 pub fn follow_references<'a>(template: &'a Value, mut declaration: &'a Value) -> &'a Value {
     for _ in 0..LONGEST_CHAIN_OF_REFERENCES {
         match text_member(declaration, "$ref").and_then(|pointer| template.pointer(pointer.strip_prefix('#')?)) {
@@ -79,7 +115,7 @@ pub fn follow_references<'a>(template: &'a Value, mut declaration: &'a Value) ->
     declaration
 }
 
-fn parse_as(needed_type: &str, text: &str) -> Option<Value> {
+pub fn parse_as(needed_type: &str, text: &str) -> Option<Value> {
     match needed_type {
         "int" => text.parse::<i64>().ok().or_else(|| yaml::parse(text).ok()).map(Value::from),
         // Azure Pipelines writes `True`.

@@ -110,6 +110,7 @@ pub fn entry_name(stack: &Spanned<StackKeys>) -> String {
 }
 
 fn check_layer(keys: &StackKeys) -> Result<()> {
+    keys.check_links()?;
     if let Some(key) = keys.gate.as_ref().and_then(Policy::top_level_only_key) {
         bail!("`{key}` is allowed only in the top-level `gate`");
     }

@@ -4,6 +4,7 @@ mod captures;
 mod expander;
 mod file;
 mod globs;
+mod links;
 mod order;
 mod parameter_value;
 mod patterns;
@@ -15,20 +16,21 @@ mod stack;
 mod stack_checks;
 mod stack_keys;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 pub use self::{
     captures::{Listing, matching_files},
     file::ConfigFile,
+    links::Link,
     presentation::{Presentation, ShownValues},
     schema::schema,
     stack::Stack,
     stack_keys::StackKeys,
 };
 use self::{order::DeployOrder, resolve::Resolver};
-use crate::{gate::Policy, system::env::Env};
+use crate::{gate::Policy, system::env::Env, text::wording::quoted};
 
 pub const DEFAULT_NAMES: [&str; 2] = ["whatif-gate.yaml", "whatif-gate.yml"];
 
@@ -63,11 +65,26 @@ impl Config {
         };
         stack_checks::refuse_duplicates(&stacks)?;
         // A stack that is given by flags may inherit `depends-on`, but the run knows no other stack.
+        if let Some(link) = stacks.iter().flat_map(|stack| stack.keys.links()).next()
+            && overrides.stack.describe_a_stack()
+        {
+            let parameter = quoted(link.parameter);
+            bail!("the stack given by flags can't read another stack's output; give {parameter} with --parameters");
+        }
         let deploy_order =
             if overrides.stack.describe_a_stack() { DeployOrder::default() } else { DeployOrder::of(&stacks)? };
 
         let environment_policies = environment_policies(&file, &policy, &stacks, env)?;
         Ok(Self { stacks, policy, presentation: file.report.unwrap_or_default(), deploy_order, environment_policies })
+    }
+
+    pub fn stack_with_key(&self, key: &str) -> Option<&Stack> {
+        self.stacks.iter().find(|stack| stack.key.eq_ignore_ascii_case(key))
+    }
+
+    /// Returns in lower case the keys of the stacks that `parameters-from` names anywhere.
+    pub fn keys_with_read_outputs(&self) -> HashSet<String> {
+        self.stacks.iter().flat_map(|stack| stack.keys.links()).map(|link| link.upstream.to_lowercase()).collect()
     }
 
     pub fn policy_of_environment(&self, name: &str) -> &Policy {

@@ -1,4 +1,4 @@
-//! Checks the stacks' `depends-on`, and works out in which order stacks can be deployed.
+//! Checks the stacks' `depends-on` and `parameters-from`, and works out in which order stacks can be deployed.
 
 use std::collections::{HashMap, HashSet};
 
@@ -9,7 +9,8 @@ use crate::text::wording::{nearest, quoted};
 
 #[derive(Default)]
 pub struct DeployOrder {
-    /// Each stack's key with the keys of those that it depends on, all in lower case. A stack comes after those.
+    /// Each entry has a stack's key and the keys of the stacks that it depends on, all in lower case. Every entry
+    /// comes after those of the stacks that it depends on.
     upstreams: Vec<(String, Vec<String>)>,
 }
 
@@ -38,9 +39,33 @@ impl DeployOrder {
 
         if order.upstreams.len() < stacks.len() {
             let keys = Vec::from_iter(a_cycle(&upstreams, &waiting_for).into_iter().map(|it| quoted(&stacks[it].key)));
-            bail!("`depends-on` has a cycle, so no stack in it can be deployed first: {}", keys.join(" → "));
+            bail!("these stacks depend on each other in a cycle, so none can be deployed first: {}", keys.join(" → "));
         }
         Ok(order)
+    }
+
+    /// Returns in lower case the keys of the stacks that any of `keys` depends on, directly or through others.
+    pub fn upstreams_of<'k>(&self, keys: impl IntoIterator<Item = &'k str>) -> HashSet<&str> {
+        let start: HashSet<String> = keys.into_iter().map(str::to_lowercase).collect();
+        let mut found = HashSet::new();
+        for (key, upstreams) in self.upstreams.iter().rev() {
+            if start.contains(key) || found.contains(key.as_str()) {
+                found.extend(upstreams.iter().map(String::as_str));
+            }
+        }
+        found
+    }
+
+    /// Returns in lower case the keys of the stacks that depend on any of `keys`, directly or through others.
+    pub fn dependents_of<'k>(&self, keys: impl IntoIterator<Item = &'k str>) -> HashSet<&str> {
+        let start: HashSet<String> = keys.into_iter().map(str::to_lowercase).collect();
+        let mut found = HashSet::new();
+        for (key, upstreams) in &self.upstreams {
+            if upstreams.iter().any(|upstream| start.contains(upstream) || found.contains(upstream.as_str())) {
+                found.insert(key.as_str());
+            }
+        }
+        found
     }
 
     /// Returns the wave of each of `keys`, counting from 1. A stack's wave is after that of each of these stacks that
@@ -62,7 +87,7 @@ fn positions_of_upstreams(stacks: &[Stack]) -> Result<Vec<Vec<usize>>> {
     let mut all = Vec::new();
     for stack in stacks {
         let mut upstreams = Vec::new();
-        for key in stack.keys.depends_on.iter().flat_map(|keys| &keys.0) {
+        for key in stack.keys.upstream_keys() {
             let Some(position) = positions.get(&key.to_lowercase()) else {
                 let hint = match nearest(key, stacks.iter().map(|stack| stack.key.as_str())) {
                     Some(similar) => format!("did you mean {}?", quoted(similar)),

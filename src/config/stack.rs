@@ -15,7 +15,7 @@ use super::{
 use crate::{
     gate::Policy,
     plan::ResourceId,
-    stack::{Address, Settings, Sources},
+    stack::{Address, EntryFiles, Settings, Sources},
     system::{env::Env, variables},
     text::{
         json::{self, strings_in},
@@ -89,6 +89,14 @@ impl Stack {
 
     pub fn name(&self) -> &str {
         &self.offline_settings.address.name
+    }
+
+    pub fn entry(&self) -> EntryFiles {
+        let has_json_parameters = self.path_problem.is_none()
+            && self.keys.parameters_file.is_some()
+            && self.entry_files.last().is_some_and(|file| !repo_path::is_bicep(file));
+        let placeholder_syntax = self.keys.placeholders.filter(|_| has_json_parameters);
+        EntryFiles { paths: self.entry_files.clone(), placeholder_syntax }
     }
 
     pub fn is_in_environment(&self, name: &str) -> bool {
@@ -190,7 +198,8 @@ impl Stack {
             parameters_file: self.expanded_path(&self.keys.parameters_file, env)?,
             parameters,
             env: self.expanded_env(env)?,
-            placeholders: BTreeMap::new(),
+            placeholder_syntax: self.keys.placeholders,
+            ..Sources::default()
         })
     }
 

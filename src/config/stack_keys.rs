@@ -1,16 +1,19 @@
 //! Defines a stack's keys, and merges the layers that they are written in: `defaults`, an environment, the stack's own
 //! entry and the flags.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_json::{Map, Value};
 
-use super::parameter_value::ParameterValue;
+use super::{links::OutputSource, parameter_value::ParameterValue};
 use crate::{
     gate::Policy,
     stack::{Action, DenyMode, Kind, Mode, Undeletable, UnmanagePreset, ValidationLevel},
     text::{
         choice::use_value_names,
+        file_placeholders::Syntax,
         values::{List, Mapping, Switch},
     },
 };
@@ -78,7 +81,10 @@ pub struct StackKeys {
     /// Parameter values that override the file's, as a JSON or YAML object
     #[arg(long, value_name = "OBJECT")]
     pub parameters: Option<Mapping<ParameterValue>>,
-    /// Variables for the Bicep compiler, over the run's own, as a JSON or YAML object. Those that control the compiler itself, such as PATH and DOTNET_*, are refused
+    /// Fills in a JSON parameters file from variables: azd for ${VAR} and ${VAR=default}, or tokens for #{VAR}#
+    #[arg(long, value_name = "SYNTAX")]
+    pub placeholders: Option<Syntax>,
+    /// Variables for the Bicep compiler and for placeholders, over the run's own, as a JSON or YAML object. Those that control the compiler itself, such as PATH and DOTNET_*, are refused
     #[arg(long, value_name = "OBJECT")]
     pub env: Option<Mapping<String>>,
     /// Variables whose values are redacted everywhere
@@ -134,6 +140,9 @@ pub struct StackKeys {
     /// The keys of the stacks that must be deployed before this one
     #[arg(skip)]
     pub depends_on: Option<List>,
+    /// Parameters that take an output of another stack, each as NAME: { stack: KEY, output: NAME }. It implies depends-on
+    #[arg(skip)]
+    pub parameters_from: Option<BTreeMap<String, OutputSource>>,
     /// Gate settings over those of the levels above
     #[arg(skip)]
     #[serde(skip_serializing)]
@@ -214,6 +223,15 @@ pub fn overlay(keys: &mut Map<String, Value>, upper: &Map<String, Value>) {
     // `defaults` would hide that a stack says `deleteAll`.
     if upper.contains_key("action-on-unmanage") {
         keys.retain(|key, _| !key.starts_with("action-on-unmanage-"));
+    }
+
+    // A parameter has one source, so the upper layer's replaces the other kind too.
+    for (key, other_key) in [("parameters", "parameters-from"), ("parameters-from", "parameters")] {
+        if let Some(Value::Object(upper_members)) = upper.get(key)
+            && let Some(Value::Object(members)) = keys.get_mut(other_key)
+        {
+            members.retain(|name, _| !has_name_in_any_case(upper_members, name));
+        }
     }
 
     for (key, value) in upper {

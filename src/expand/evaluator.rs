@@ -5,7 +5,7 @@ use std::{collections::HashMap, rc::Rc};
 use serde_json::Value as Json;
 
 use super::{
-    DeclarationPath, DerivedSecret, Expansion, Gap, Input,
+    DeclarationPath, DerivedSecret, Expansion, Gap, Input, Reader,
     deployment::Deployment,
     functions::{self, Kind, wrong_count},
     stop::{Budget, DEEPEST_VALUE, Result, Stop, UNIT, check_size, invalid},
@@ -28,6 +28,8 @@ pub struct Evaluator<'a> {
     pub found: Expansion,
     /// The declaration that is being expanded, for the description of a gap.
     pub place: DeclarationPath,
+    /// What is being expanded, for the record of who reads a resource.
+    pub reader: Reader,
     parsed: HashMap<&'a str, Rc<Expression>>,
 }
 
@@ -86,6 +88,7 @@ impl<'a> Evaluator<'a> {
             budget: Budget::default(),
             found: Expansion::default(),
             place: Vec::new(),
+            reader: Reader::default(),
             parsed: HashMap::new(),
         }
     }

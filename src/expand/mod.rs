@@ -11,6 +11,7 @@ mod functions;
 mod instances;
 mod lambdas;
 mod modules;
+mod outputs;
 mod references;
 mod scope;
 mod stop;
@@ -62,6 +63,28 @@ pub struct Expansion {
     pub derived_secrets: Vec<DerivedSecret>,
     /// Every declaration that was reached, whether or not it gave a resource.
     pub declarations: BTreeMap<DeclarationPath, DeclarationFacts>,
+    /// The main template's outputs, by their names in lower case. One that can't be evaluated is left out, and one
+    /// that holds a secret is a symbol.
+    pub outputs: Map<String, Json>,
+    /// The resources that the template reads with `reference`, `list*` or `existing`.
+    pub reads: BTreeSet<Read>,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Read {
+    /// It may have symbols, and never comes from a secure parameter.
+    pub id: String,
+    pub reader: Reader,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reader {
+    /// No single resource reads it, as with an `existing` declaration.
+    #[default]
+    Template,
+    /// This has the name of a resource or a module, which may have symbols.
+    Resource(String),
+    Output(String),
 }
 
 /// A value that a function made from a secure one, such as a part of it, or all of it in base64.
@@ -123,6 +146,9 @@ impl Expansion {
 pub fn expand(input: &Input) -> Expansion {
     let mut evaluator = Evaluator::new(input);
     let walked = evaluator.walk_main_template();
+    if walked.is_ok() {
+        evaluator.add_main_outputs();
+    }
     let mut expansion = evaluator.found;
     if let Err(stop) = walked {
         let description = match stop {
@@ -130,7 +156,7 @@ pub fn expand(input: &Input) -> Expansion {
             other => format!("the template can't be expanded, as {}", other.clause()),
         };
         // A part of a runaway template's resources would only mislead.
-        expansion.resources = Vec::new();
+        (expansion.resources, expansion.reads) = Default::default();
         expansion.gaps = vec![Gap { description, fingerprint: None }];
     }
     expansion.gaps.sort();

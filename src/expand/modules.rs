@@ -167,7 +167,7 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    fn output(&mut self, template: &'a Json, declaration: &'a Json, frame: &Frame) -> Result<Value> {
+    pub fn output(&mut self, template: &'a Json, declaration: &'a Json, frame: &Frame) -> Result<Value> {
         let condition = self.optional_member(declaration, "condition", frame)?.unwrap_or(true.into());
         if condition.truth() == Ok(false) {
             return Ok(Value::NULL);

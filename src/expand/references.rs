@@ -3,6 +3,7 @@
 use std::{collections::HashMap, rc::Rc};
 
 use super::{
+    Read,
     evaluator::{Evaluator, Frame},
     functions::{item_or_member, wrong_count},
     instances::Instance,
@@ -31,6 +32,10 @@ impl<'a> Evaluator<'a> {
         }
 
         let referent = self.find_referent(target, frame)?;
+        let mut addresses = referent.instance.iter().flat_map(|instance| &instance.address);
+        if !referent.id.has_secret() && !addresses.any(|address| address.has_secret) {
+            self.add_read(referent.id.text()?)?;
+        }
         let value = match name {
             "reference" => self.reference(&referent, is_full)?,
             "resourceinfo" => self.resource_info(&referent)?,
@@ -47,6 +52,13 @@ impl<'a> Evaluator<'a> {
             }
         };
         Ok(Some(value))
+    }
+
+    pub fn add_read(&mut self, id: &str) -> Result<()> {
+        if self.found.reads.insert(Read { id: id.to_owned(), reader: self.reader.clone() }) {
+            self.budget.spend(id.len())?;
+        }
+        Ok(())
     }
 
     fn references(&mut self, symbolic_name: &str, is_full: bool, frame: &Frame) -> Result<Value> {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value as Json;
 
 use super::{
-    DeclarationPath, DeclaredResource,
+    DeclarationPath, DeclaredResource, Reader,
     declaration::declarations_in,
     evaluator::Evaluator,
     instances::Instance,
@@ -83,9 +83,15 @@ impl<'a> Evaluator<'a> {
             self.place = path.clone();
             if instance.is_deployed && !instance.is_existing() {
                 let conditions = format!("{outer_conditions}{}", instance.unknown_conditions);
+                let outer_reader = std::mem::replace(&mut self.reader, reader_for(instance));
                 let walked = self.nested(|this| this.walk_instance(instance, conditions));
-                self.place = path.clone();
+                (self.place, self.reader) = (path.clone(), outer_reader);
                 self.or_gap(walked)?;
+            } else if let Ok(address) = &instance.address
+                && instance.is_deployed
+                && !address.has_secret
+            {
+                self.add_read(&address.id)?;
             }
 
             // A parent's condition doesn't apply to the resources that are declared inside it.
@@ -136,6 +142,13 @@ impl<'a> Evaluator<'a> {
             declaration: instance.path.clone(),
         });
         Ok(())
+    }
+}
+
+fn reader_for(instance: &Instance) -> Reader {
+    match &instance.address {
+        Ok(address) if !address.has_secret => Reader::Resource(address.name.clone()),
+        _ => Reader::Template,
     }
 }
 

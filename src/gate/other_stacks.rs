@@ -1,17 +1,22 @@
 //! Finds the other stacks that rely on a resource which one stack deletes or detaches.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::JudgedStack;
-use crate::plan::{Effect, Evidence, ResourceId};
+use crate::plan::{Effect, Evidence, References, ResourceId};
 
-/// The keys of the two maps are the normalized ids of lost resources, and their values are the keys of stacks.
+/// For the key of each stack, the phrases that name what in its template refers to a resource.
+pub type Users<'a> = BTreeMap<&'a str, BTreeSet<&'a str>>;
+
+/// The keys of the maps are the normalized ids of lost resources, and their values have the keys of stacks.
 #[derive(Default)]
 pub struct OtherStacksResources<'a> {
     /// The stacks that expect the resource, or something inside it, to live on.
     needed_by: HashMap<String, BTreeSet<&'a str>>,
     /// The stacks whose templates have the resource.
     declared_by: HashMap<String, BTreeSet<&'a str>>,
+    /// The stacks whose templates refer to the resource, or to something inside it.
+    used_by: HashMap<String, Users<'a>>,
     previewed_stacks: HashSet<&'a str>,
 }
 
@@ -54,6 +59,25 @@ impl<'a> OtherStacksResources<'a> {
                 ids.iter().for_each(|id| self.add_need(other_key, id, lost));
             }
         }
+        self.add_references(key, &evidence.links.references, lost);
+        for (other_key, references) in &evidence.links.references_of_dependents {
+            if !self.was_previewed(other_key) {
+                self.add_references(other_key, references, lost);
+            }
+        }
+    }
+
+    fn add_references(&mut self, key: &'a str, references: &'a References, lost: &HashSet<&str>) {
+        for (id, users) in references {
+            for lost_id in id.self_and_ancestors().filter(|id| lost.contains(id)) {
+                let known_users = self.used_by.entry(lost_id.to_owned()).or_default().entry(key).or_default();
+                known_users.extend(users.iter().map(String::as_str));
+            }
+        }
+    }
+
+    pub fn users_of(&self, id: &ResourceId) -> Option<&Users<'a>> {
+        self.used_by.get(id.normalized())
     }
 
     fn add_need(&mut self, key: &'a str, needed: &ResourceId, lost: &HashSet<&str>) {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Effect, Offline, Plan, Preview, Resource, ResourceId};
+use super::{Change, Effect, Links, Offline, Plan, Preview, Resource, ResourceId};
 use crate::{
     redact::Redacted,
     stack::{Action, DenySettings, Unmanage},
@@ -83,6 +83,8 @@ pub struct Evidence {
     /// The change's template declares each resource of which Azure's preview says nothing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub templates_keep_unpreviewed: bool,
+    #[serde(default, skip_serializing_if = "Links::is_empty")]
+    pub links: Links,
 }
 
 /// What `--compare-base` found.
@@ -142,6 +144,15 @@ pub struct Lock {
 impl Evidence {
     /// Azure can call a what-if successful and still have left out what matters.
     pub fn why_incomplete(&self) -> Option<String> {
+        if let Some(Offline::AwaitsUpstream(clause)) = &self.offline
+            && matches!(self.live, Live::Found(_))
+        {
+            return Some(format!(
+                "Azure can't preview it, because {}. Its changes are shown from its templates, which can't show drift or earlier merges.
+Merge and deploy the other stack's change first, in a pull request of its own.",
+                **clause
+            ));
+        }
         if self.offline.is_some() {
             let problem = self.comparison_problem.as_ref()?;
             return Some(format!(
@@ -192,6 +203,10 @@ impl Evidence {
     /// Whether `--compare-base` previewed the base commit and found that it would not make this change.
     pub fn base_commit_lacks(&self, row: &Change) -> bool {
         matches!(self.at_base, Some(AtBase::Compared { .. })) && row.pending == Some(false)
+    }
+
+    pub fn awaits_upstream(&self) -> bool {
+        matches!(self.offline, Some(Offline::AwaitsUpstream(_)))
     }
 
     pub fn live_stack(&self) -> Option<&LiveStack> {

@@ -51,4 +51,7 @@ pub enum Offline {
     Identical,
     /// The text is the error of the sign-in.
     NoCredentials(Redacted<String>),
+    /// Azure can't preview the stack until a stack that it depends on is deployed. The text is a clause, such as
+    /// "`network` has yet to create `rg-app`".
+    AwaitsUpstream(Redacted<String>),
 }

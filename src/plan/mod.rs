@@ -12,6 +12,7 @@ mod from_templates;
 mod id_pattern;
 pub mod inline;
 pub mod items;
+mod links;
 mod noise;
 mod outline;
 pub mod pending;
@@ -31,6 +32,7 @@ pub use self::{
     from_templates::{DeclarationStep, Departure, Offline, Settlement},
     id_pattern::IdPattern,
     inline::{ItemCertainty, RemovedItem},
+    links::{Links, References, RemovedOutput},
     outline::GAP,
     properties::UnredactedProperty,
     resource::Resource,

@@ -28,6 +28,7 @@ pub struct Answer {
 
 impl Previewer<'_> {
     pub(super) async fn ask(&self, prepared: &Prepared) -> Result<Answer> {
+        ensure!(prepared.placeholders.is_empty(), "it reads an output that Azure doesn't have");
         let arm = self.azure.arm()?;
         let result_id = WhatIfResultId::new(&prepared.settings.address);
         let answer = with_timeout(self.timeout, run_what_if(arm, &result_id, prepared)).await;

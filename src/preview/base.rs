@@ -11,7 +11,7 @@ use crate::{
     config::Stack,
     host,
     repo::{BaseTree, CommitFiles},
-    select::{BaseConfig, SelectedStack},
+    select::{BaseConfig, Cause, SelectedStack},
     text::wording::quoted,
 };
 
@@ -63,7 +63,7 @@ pub struct RestoredFiles<'a> {
 }
 
 impl<'a> Previewer<'a> {
-    pub(super) async fn restore_base_commit(&'a self, stacks: &'a [SelectedStack]) -> RestoredFiles<'a> {
+    pub(super) async fn restore_base_commit(&'a self, stacks: &[&'a SelectedStack]) -> RestoredFiles<'a> {
         let restored = tokio::time::timeout(self.timeout, self.restore_files(stacks)).await;
         let too_late = |_| Err(anyhow!("its files could not be read in time; run again, or raise --timeout"));
         restored.unwrap_or_else(too_late).unwrap_or_else(|error| RestoredFiles {
@@ -72,7 +72,7 @@ impl<'a> Previewer<'a> {
         })
     }
 
-    async fn restore_files(&'a self, stacks: &'a [SelectedStack]) -> Result<RestoredFiles<'a>> {
+    async fn restore_files(&'a self, stacks: &[&'a SelectedStack]) -> Result<RestoredFiles<'a>> {
         let checkout = &self.project.checkout;
         let commit = self.base.commit.context("this run has none; name one with --base")?;
         ensure!(self.knows_stacks_at_base(), "its config can't be used");
@@ -98,7 +98,7 @@ impl<'a> Previewer<'a> {
         for relation in &relations {
             let restore = async |old: &&'a Stack| {
                 let tree = tree.as_mut().context("its files were not restored")?;
-                Ok((*old, tree.restore(&old.entry_files).await?))
+                Ok((*old, tree.restore(&old.entry()).await?))
             };
             restored.push(relation.advance(restore).await);
         }
@@ -138,6 +138,7 @@ impl<'a> Previewer<'a> {
         let is_same = old.written_settings() == selected.stack.written_settings()
             && old.entry_files == selected.stack.entry_files
             && selected.inputs.unknown.is_empty()
+            && !selected.causes.iter().any(|cause| matches!(cause, Cause::Output(_)))
             && !changed.keys().any(|path| selected.inputs.touched_by(path));
         if is_same { StackAtBase::Same } else { StackAtBase::Differs(old) }
     }

@@ -7,9 +7,10 @@ use futures::future::join_all;
 use tokio::sync::OnceCell;
 
 use super::{
-    Failure, Placeholders, Prepared, Preparer, Previewer,
+    Failure, OutputValues, Placeholders, Prepared, Previewer,
     base::{RestoredFiles, StackAtBase},
     expansion, identical,
+    upstream::{Commit, OutputResolver},
 };
 use crate::{bicep::Inputs, compile::Compiler, config::Stack, select::SelectedStack};
 
@@ -18,6 +19,7 @@ pub struct Compilations<'a> {
     previewer: &'a Previewer<'a>,
     stacks: &'a [SelectedStack],
     compiler: &'a Compiler<'a>,
+    pub outputs: OutputResolver<'a>,
     heads: Vec<OnceCell<Result<Rc<Prepared>, Failure>>>,
     bases: Vec<OnceCell<StackAtBase<Rc<Prepared>>>>,
     base_files: OnceCell<(RestoredFiles<'a>, Compiler<'a>)>,
@@ -25,11 +27,17 @@ pub struct Compilations<'a> {
 }
 
 impl<'a> Compilations<'a> {
-    pub fn new(previewer: &'a Previewer<'a>, compiler: &'a Compiler<'a>, stacks: &'a [SelectedStack]) -> Self {
+    pub fn new(
+        previewer: &'a Previewer<'a>,
+        compiler: &'a Compiler<'a>,
+        stacks: &'a [SelectedStack],
+        outputs: OutputResolver<'a>,
+    ) -> Self {
         Self {
             previewer,
             stacks,
             compiler,
+            outputs,
             heads: stacks.iter().map(|_| OnceCell::new()).collect(),
             bases: stacks.iter().map(|_| OnceCell::new()).collect(),
             base_files: OnceCell::new(),
@@ -39,14 +47,16 @@ impl<'a> Compilations<'a> {
 
     pub async fn head(&self, position: usize) -> Result<Rc<Prepared>, Failure> {
         let selected = &self.stacks[position];
-        let prepare = || self.prepare(self.compiler, &selected.stack, &selected.inputs);
+        let prepare = || self.prepare(self.compiler, selected, (&selected.stack, &selected.inputs), Commit::Head);
         self.heads[position].get_or_init(prepare).await.clone()
     }
 
     pub async fn base(&self, position: usize) -> &StackAtBase<Rc<Prepared>> {
         let compile = async || {
             let (files, compiler) = self.base_files().await;
-            let prepare = async |(stack, inputs): &(&Stack, Inputs)| self.prepare(compiler, stack, inputs).await;
+            let prepare = async |(stack, inputs): &(&Stack, Inputs)| {
+                self.prepare(compiler, &self.stacks[position], (stack, inputs), Commit::Base).await
+            };
             files.stacks[position].advance(prepare).await
         };
         self.bases[position].get_or_init(compile).await
@@ -108,7 +118,7 @@ impl<'a> Compilations<'a> {
     async fn base_files(&self) -> &(RestoredFiles<'a>, Compiler<'a>) {
         let restore = async || {
             let Previewer { bicep, env, project, .. } = self.previewer;
-            let files = self.previewer.restore_base_commit(self.stacks).await;
+            let files = self.previewer.restore_base_commit(&Vec::from_iter(self.stacks)).await;
             let root = files.tree.as_ref().map_or(&project.checkout.root, |tree| &tree.root);
             let compiler = Compiler::new(bicep, root, env);
             (files, compiler)
@@ -116,14 +126,32 @@ impl<'a> Compilations<'a> {
         self.base_files.get_or_init(restore).await
     }
 
-    async fn prepare(&self, compiler: &Compiler<'_>, stack: &Stack, inputs: &Inputs) -> Result<Rc<Prepared>, Failure> {
-        let Previewer { env, project, secrets, .. } = self.previewer;
-        let mut placeholders = Placeholders::needed_by(stack, inputs, env);
-        // Azure must never be sent a placeholder.
-        if !placeholders.is_empty() && self.previewer.why_without_azure().await.is_none() {
-            placeholders = Placeholders::default();
+    /// Compiles the change's version of a stack once more, with other values for its `parameters-from`.
+    pub async fn head_with(&self, position: usize, outputs: &OutputValues) -> Result<Prepared, Failure> {
+        let SelectedStack { stack, inputs, .. } = &self.stacks[position];
+        self.previewer.preparer(self.compiler).prepare(stack, inputs, &Placeholders::default(), outputs).await
+    }
+
+    /// `stack` is the entry of `selected` in `commit`.
+    async fn prepare(
+        &self,
+        compiler: &Compiler<'_>,
+        selected: &SelectedStack,
+        (stack, inputs): (&Stack, &Inputs),
+        commit: Commit,
+    ) -> Result<Rc<Prepared>, Failure> {
+        let mut placeholders = Placeholders::needed_by(stack, inputs, self.previewer.env);
+        let mut outputs = OutputValues::default();
+        // Finding out whether the run asks Azure takes a sign-in, which the other stacks need not wait for.
+        if !placeholders.is_empty() || stack.keys.links().next().is_some() {
+            if self.previewer.why_without_azure().await.is_some() {
+                outputs = self.outputs.without_azure(selected, stack, commit);
+            } else {
+                // Azure must never be sent a placeholder.
+                placeholders = Placeholders::default();
+                outputs = self.outputs.with_azure(stack, commit).await?;
+            }
         }
-        let preparer = Preparer { env, compiler, checkout: &project.checkout, secrets: Some(secrets) };
-        preparer.prepare_with(stack, inputs, &placeholders).await.map(Rc::new)
+        self.previewer.preparer(compiler).prepare(stack, inputs, &placeholders, &outputs).await.map(Rc::new)
     }
 }

@@ -11,16 +11,15 @@ use anyhow::{Result, anyhow};
 use futures::future::join_all;
 use http::StatusCode;
 
+use super::Preparer;
 use crate::{
     azure::{self, ArmError},
-    bicep::Graph,
-    compile::Compiler,
     config::Stack,
     gate::{Level, rules},
     plan::{Evidence, Live, Lock, Resource, ResourceId},
     select::SelectedStack,
-    stack::{Address, Kind},
-    system::{env::Env, once_per_key::OncePerKey},
+    stack::Kind,
+    system::once_per_key::OncePerKey,
 };
 
 /// The result of a read that several stacks share.
@@ -34,10 +33,8 @@ enum Read<T> {
 }
 
 pub struct DeleteImpactReader<'a> {
-    env: &'a Env,
     azure: &'a azure::Connection,
-    compiler: &'a Compiler<'a>,
-    graph: RefCell<Graph>,
+    preparer: Preparer<'a>,
     configured_stacks: &'a [Stack],
     group_contents: OncePerKey<ResourceId, Result<Rc<Vec<ResourceId>>, String>>,
     locks: OncePerKey<ResourceId, Read<Rc<Vec<Lock>>>>,
@@ -48,12 +45,10 @@ pub struct DeleteImpactReader<'a> {
 }
 
 impl<'a> DeleteImpactReader<'a> {
-    pub fn new(env: &'a Env, azure: &'a azure::Connection, compiler: &'a Compiler<'a>, stacks: &'a [Stack]) -> Self {
+    pub fn new(azure: &'a azure::Connection, preparer: Preparer<'a>, stacks: &'a [Stack]) -> Self {
         Self {
-            env,
             azure,
-            compiler,
-            graph: RefCell::new(Graph::new(compiler.root())),
+            preparer,
             configured_stacks: stacks,
             group_contents: OncePerKey::default(),
             locks: OncePerKey::default(),
@@ -157,7 +152,7 @@ impl<'a> DeleteImpactReader<'a> {
     }
 
     async fn read_resources(&self, stack: &'a Stack) -> Read<ResourceId> {
-        let Some(address) = self.address_of(stack).await else { return Read::NotPossible };
+        let Ok(address) = self.preparer.address_of(stack).await else { return Read::NotPossible };
         let read = async {
             if let Live::Found(live) = self.azure.arm()?.live_stack(&address).await? {
                 let ids = live.resources.iter().map(|managed| managed.id.normalized().to_owned());
@@ -166,16 +161,6 @@ impl<'a> DeleteImpactReader<'a> {
             Ok(ResourceId::new(address.id()))
         };
         read_if_allowed(read).await
-    }
-
-    /// Compiles the stack only if its name or scope comes from its parameters.
-    async fn address_of(&self, stack: &Stack) -> Option<Address> {
-        if stack.id.is_some() {
-            return stack.address(self.env, None).ok();
-        }
-        let inputs = self.graph.borrow_mut().inputs(&stack.entry_files);
-        let compiled = self.compiler.compile(&stack.sources(self.env).ok()?, &inputs).await.ok()?;
-        stack.address(self.env, Some(&|name| compiled.parameter_text(name))).ok()
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{
     azure::Cloud,
     compare::{self, Comparison, Deploy},
     expand::Expansion,
-    plan::{Evidence, Live, Offline, Plan},
+    plan::{Evidence, Live, Offline, Plan, References, ResourceId},
     redact::Redacted,
     risk::Check,
     stack::{Lifecycle, Mode, Settings},
@@ -93,6 +93,13 @@ impl Previewer<'_> {
         let doubt = versions.doubt.map(|doubt| self.problem_with_base(doubt));
         let comparison_problem = doubt.or(problem.map(|problem| redactor.text(&problem)));
         Evidence { offline: Some(reason), comparison_problem, ..head.evidence_with(plan) }
+    }
+
+    pub(super) async fn references_of(&self, prepared: &Prepared) -> References {
+        let settings = &prepared.settings;
+        let scope_id =
+            ResourceId::new(settings.deployment_scope.clone().unwrap_or_else(|| settings.address.scope.id()));
+        compare::references::outside_references(self.expansion_of(prepared).await, &scope_id, &self.secrets.redactor())
     }
 
     pub(super) async fn add_second_opinion(&self, evidence: &mut Evidence, versions: &Versions<'_>) {

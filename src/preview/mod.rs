@@ -1,6 +1,7 @@
 //! Gathers the evidence for each selected stack. It compiles the stacks, asks Azure about them side by side, and
 //! compares their templates with the base commit's. Or it replays what an earlier run saved.
 
+mod as_dependent;
 mod ask;
 mod base;
 mod base_what_if;
@@ -16,6 +17,7 @@ mod placeholders;
 mod prepare;
 mod progress;
 pub mod saved;
+mod upstream;
 
 use std::time::{Duration, Instant};
 
@@ -27,18 +29,23 @@ pub use self::{
     duplicates::{entries_for_one_stack, refuse_duplicates},
     expansion::learn_secrets,
     fingerprint::WatchedFiles,
-    placeholders::Placeholders,
+    placeholders::{OutputValues, Placeholders},
     prepare::{Failure, Prepared, Preparer},
+    upstream::{LiveOutputs, Upstreams},
 };
 use self::{
-    base::StackAtBase, compilations::Compilations, delete_impact::DeleteImpactReader, from_templates::Versions,
+    base::StackAtBase,
+    compilations::Compilations,
+    delete_impact::DeleteImpactReader,
+    from_templates::Versions,
     progress::Progress,
+    upstream::{DependentsReader, OutputResolver, UpstreamWatch},
 };
 use crate::{
     azure::{self, with_remaining_timeout},
     compile::{BicepCli, Compiler},
     gate::{self, StackToJudge},
-    plan::{Evidence, Live, Offline, Outcome},
+    plan::{Evidence, Live, Offline, Outcome, RemovedOutput},
     redact::SecretStore,
     repo::Project,
     runner::Console,
@@ -115,12 +122,21 @@ struct Job<'a, 'run> {
     selected: &'a SelectedStack,
     compilations: &'a Compilations<'run>,
     impact_reader: &'a DeleteImpactReader<'run>,
+    upstream_watch: &'a UpstreamWatch<'run>,
+    dependents: &'a DependentsReader<'run>,
+    removed_outputs: &'a [RemovedOutput],
 }
 
 impl Previewer<'_> {
-    /// No stack's failure affects another stack.
-    pub async fn preview(&self, stacks: Vec<SelectedStack>) -> Vec<PreviewedStack> {
-        let results = self.gather_evidence(&stacks).await;
+    /// No stack's failure affects another stack. `upstreams` are those of the selection, and `outputs` is what
+    /// [`Self::read_outputs`] found for them.
+    pub async fn preview(
+        &self,
+        stacks: Vec<SelectedStack>,
+        upstreams: &[SelectedStack],
+        outputs: &Upstreams,
+    ) -> Vec<PreviewedStack> {
+        let results = self.gather_evidence(&stacks, upstreams, outputs).await;
         let mut previewed = Vec::new();
         for (selected, result) in stacks.into_iter().zip(results) {
             let (outcome, error_place) = match result {
@@ -135,14 +151,32 @@ impl Previewer<'_> {
         previewed
     }
 
-    async fn gather_evidence(&self, stacks: &[SelectedStack]) -> Vec<Result<Evidence, Failure>> {
+    async fn gather_evidence(
+        &self,
+        stacks: &[SelectedStack],
+        upstreams: &[SelectedStack],
+        outputs: &Upstreams,
+    ) -> Vec<Result<Evidence, Failure>> {
+        let config = &self.project.config;
         let compiler = Compiler::new(self.bicep, &self.project.checkout.root, self.env);
-        let compilations = &Compilations::new(self, &compiler, stacks);
-        let configured = &self.project.config.stacks;
-        let impact_reader = &DeleteImpactReader::new(self.env, self.azure, &compiler, configured);
+        let keys = || stacks.iter().map(|selected| selected.stack.key.as_str());
+        let in_either_config = config.stacks.iter().chain(self.base.config.stacks()).collect();
+        let resolver = OutputResolver {
+            upstreams: outputs,
+            live: LiveOutputs::new(self.azure, self.preparer(&compiler), in_either_config, self.timeout),
+            keys_to_deploy: self.mode.guards_deploy.then(|| keys().map(str::to_lowercase).collect()),
+        };
+        let compilations = &Compilations::new(self, &compiler, stacks, resolver);
+        let impact_reader = &DeleteImpactReader::new(self.azure, self.preparer(&compiler), &config.stacks);
+        let upstream_watch = &UpstreamWatch::new(self, upstreams);
+        let dependents = &DependentsReader::new(self, &compiler, outputs, keys().collect());
+        let removed_outputs = &outputs.removed_outputs(config);
+
         let progress = Progress::start(self.console, stacks.len());
         let run_job = async |(position, selected): (usize, _)| {
-            let result = self.preview_one(&Job { position, selected, compilations, impact_reader }).await;
+            let job =
+                Job { position, selected, compilations, impact_reader, upstream_watch, dependents, removed_outputs };
+            let result = self.preview_one(&job).await;
             progress.stack_is_done(&selected.stack.key, result.is_ok());
             result
         };
@@ -150,6 +184,10 @@ impl Previewer<'_> {
         let (results, ()) = join(jobs, compilations.learn_all_secrets()).await;
         self.console.hide_spinner();
         results
+    }
+
+    fn preparer<'p>(&'p self, compiler: &'p Compiler<'p>) -> Preparer<'p> {
+        Preparer { env: self.env, compiler, checkout: &self.project.checkout, secrets: Some(self.secrets) }
     }
 
     /// Returns why the run asks Azure about no stack, if that is so.
@@ -184,9 +222,15 @@ impl Previewer<'_> {
         if (offline.is_some() || may_skip) && compilations.is_identical(position, &head).await {
             offline = Some(Offline::Identical);
         }
-        let Some(reason) = offline else { return self.preview_at_azure(job, &head).await };
+        let mut evidence = match offline {
+            Some(reason) => self.offline_evidence(&job.versions(&head).await, reason).await,
+            None => self.preview_unless_waiting(job, &head).await?,
+        };
+        self.add_links(job, &head, &mut evidence).await;
+        if evidence.offline.is_none() {
+            return Ok(evidence);
+        }
 
-        let mut evidence = self.offline_evidence(&job.versions(&head).await, reason).await;
         gate::record_matches_of_secret_names(&mut evidence, &selected.gate.policy);
         if evidence.possible_deletes().next().is_some() {
             let stacks = self.project.config.stacks.iter().filter(|it| it.offline_settings.address.kind == Kind::Stack);

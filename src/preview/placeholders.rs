@@ -1,13 +1,48 @@
-//! Stands in for the variables that a run without Azure lacks, such as a fork's secrets.
+//! Stands in for the variables that a run without Azure lacks, such as a fork's secrets, and for the outputs of other
+//! stacks.
 //!
 //! A variable gets the same text in both commits, and the expansion turns that text into an unknown value.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use crate::{bicep::Inputs, config::Stack, stack::Sources, system::env::Env};
+use crate::{
+    bicep::Inputs,
+    config::{Link, Stack},
+    stack::Sources,
+    system::env::Env,
+};
+
+/// The values for a stack's `parameters-from`, by the names of the parameters.
+#[derive(Default)]
+pub struct OutputValues {
+    pub known: Map<String, Value>,
+    /// Each value is the name that the report shows for the output, such as `platform.vaultName`. Outputs with the
+    /// same name count as equal.
+    pub unknown: BTreeMap<String, String>,
+}
+
+impl OutputValues {
+    pub fn all_unknown(stack: &Stack) -> Self {
+        let unknown = stack.keys.links().map(|link| (link.parameter.to_owned(), name_of_output(&link))).collect();
+        Self { known: Map::new(), unknown }
+    }
+
+    pub fn add_to(&self, sources: &mut Sources) {
+        sources.parameters.extend(self.known.clone());
+        for (parameter, name) in &self.unknown {
+            sources.parameters.insert(parameter.clone(), text_for(name).into());
+            sources.unknown_outputs.insert(text_for(name), name.clone());
+        }
+    }
+}
+
+pub fn name_of_output(link: &Link) -> String {
+    format!("{}.{}", link.upstream, link.output)
+}
 
 #[derive(Default)]
 pub struct Placeholders {
@@ -20,10 +55,12 @@ impl Placeholders {
         let mut in_bicep = BTreeSet::new();
         for read in &inputs.variables {
             let Some(name) = read.name() else { continue };
-            let is_set_by_stack = stack.keys.env.as_ref().is_some_and(|own| own.0.contains_key(name));
+            let is_set_by_stack = stack.keys.env.as_ref().is_some_and(|own| own.0.keys().any(|it| read.may_be(it)));
+            let is_set_as_spelled_otherwise = read.is_token
+                && env.without_credentials().any(|(own, value)| own != name && read.may_be(own) && !value.is_empty());
             // A runner gives a fork an empty text, or an unexpanded macro, in place of each secret.
             let is_lacking = env.expanded(name).map_or(true, |value| value.is_none() && !read.has_default);
-            if is_lacking && !is_set_by_stack {
+            if is_lacking && !is_set_by_stack && !is_set_as_spelled_otherwise {
                 in_bicep.insert(name.to_owned());
             }
         }

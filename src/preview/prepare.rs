@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use tokio::sync::OnceCell;
 
 use super::{
     expansion,
-    placeholders::{Placeholders, with_variable_names},
+    placeholders::{OutputValues, Placeholders, with_variable_names},
 };
 use crate::{
-    bicep::{self, Inputs, Variable},
+    bicep::{self, Graph, Inputs, Variable},
     compile::{CompileError, Compiled, Compiler},
     config::Stack,
     expand::Expansion,
@@ -18,7 +18,7 @@ use crate::{
     redact::{Redacted, Redactor, Secret, SecretStore, is_small_number},
     repo::Checkout,
     select::SelectedStack,
-    stack::{Lifecycle, Mode, Settings, Sources},
+    stack::{Address, Lifecycle, Mode, Settings, Sources},
     system::{env::Env, input},
     text::{
         json::{scalars_in, strings_in},
@@ -41,7 +41,7 @@ pub struct Prepared {
     pub uncompared_settings: Vec<String>,
     /// The version of Bicep that the config says the deploy uses.
     pub configured_bicep_version: Option<String>,
-    /// Each text that stands in for a variable which the run lacks, with that variable's name.
+    /// Each text that stands in for a variable or an output which the run lacks, with the name of that.
     pub placeholders: BTreeMap<String, String>,
     /// The texts among the parameters that hold a secret or are a piece of one.
     pub(super) secret_texts: BTreeSet<String>,
@@ -101,7 +101,11 @@ impl Failure {
         redactor.with(self.possible_secrets.clone()).text(&self.cause)
     }
 
-    pub(super) fn with_cause(mut self, clause: &str) -> Self {
+    pub(super) fn unredacted_cause(&self) -> &str {
+        &self.cause
+    }
+
+    pub fn with_cause(mut self, clause: &str) -> Self {
         self.cause = format!("{clause}: {}", self.cause);
         self
     }
@@ -133,23 +137,24 @@ pub struct Preparer<'a> {
 }
 
 impl Preparer<'_> {
-    pub async fn prepare(&self, stack: &Stack, inputs: &Inputs) -> Result<Prepared, Failure> {
-        self.prepare_with(stack, inputs, &Placeholders::default()).await
-    }
-
-    pub async fn prepare_with(
+    pub async fn prepare(
         &self,
         stack: &Stack,
         inputs: &Inputs,
         placeholders: &Placeholders,
+        outputs: &OutputValues,
     ) -> Result<Prepared, Failure> {
-        let sources = placeholders.sources_of(stack, self.env)?;
+        let mut sources = placeholders.sources_of(stack, self.env)?;
+        outputs.add_to(&mut sources);
         let compiled = self.compile(&sources, inputs).await;
         let compiled = compiled.map_err(|failure| failure.with_advice_on(&placeholders_for_bicep(&sources)))?;
         let settings = stack.settings(&placeholders.added_to(self.env), Some(&|name| compiled.parameter_text(name)))?;
         compiled.check_target_scope(&settings)?;
-        let uncompared_settings =
-            if placeholders.is_empty() { compiled.compare_using_settings(&settings)? } else { Vec::new() };
+        let uncompared_settings = if placeholders.is_empty() && outputs.unknown.is_empty() {
+            compiled.compare_using_settings(&settings)?
+        } else {
+            Vec::new()
+        };
 
         Ok(Prepared {
             secret_texts: self.secret_texts(stack, &compiled, &sources, inputs),
@@ -158,9 +163,24 @@ impl Preparer<'_> {
             unset_variables: self.unset_variables(&sources, inputs),
             uncompared_settings,
             configured_bicep_version: stack.bicep_version(self.env),
-            placeholders: sources.placeholders,
+            placeholders: sources.placeholders.into_iter().chain(sources.unknown_outputs).collect(),
             expansion: OnceCell::new(),
         })
+    }
+
+    /// Compiles the stack only if its name or scope comes from its parameters.
+    pub async fn address_of(&self, stack: &Stack) -> Result<Address, Failure> {
+        if stack.id.is_some() {
+            return Ok(stack.address(self.env, None)?);
+        }
+        let inputs = Graph::new(self.compiler.root()).inputs_of(&stack.entry());
+        let prepared =
+            self.prepare(stack, &inputs, &Placeholders::default(), &OutputValues::all_unknown(stack)).await?;
+        let address = prepared.settings.address;
+        if prepared.placeholders.keys().any(|text| address.id().contains(text)) {
+            return Err(anyhow!("its name or scope comes from another stack's output; write it in the config").into());
+        }
+        Ok(address)
     }
 
     /// A template may take a secret through a plain parameter, and a `.bicepparam` file may cut a piece out of one.

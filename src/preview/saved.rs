@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use super::{PreviewedStack, WatchedFiles, fingerprint};
 use crate::{
     config::{Presentation, ShownValues},
-    plan::{Outcome, inline},
+    plan::{Evidence, Outcome, inline},
     redact::SecretStore,
     repo::Checkout,
     select::SelectedStack,
@@ -124,7 +124,7 @@ impl SavedResults<'_> {
         let mut previewed = Vec::new();
         for selected in stacks {
             let (outcome, error_place, note) = match self.load(&selected, &folders) {
-                Ok(saved) if guards_deploy && saved.outcome.evidence().is_some_and(|it| it.offline.is_some()) => {
+                Ok(saved) if guards_deploy && saved.outcome.evidence().is_some_and(was_made_without_azure) => {
                     (Outcome::NotEvaluated(secrets.redact(OFFLINE_BEFORE_DEPLOY)), None, None)
                 }
                 Ok(saved) => (saved.outcome, saved.error_place, saved.note),
@@ -175,6 +175,11 @@ impl SavedResults<'_> {
         );
         Ok(result)
     }
+}
+
+/// For a stack that awaits its upstream, Azure was asked and had no preview to give.
+fn was_made_without_azure(evidence: &Evidence) -> bool {
+    evidence.offline.is_some() && !evidence.awaits_upstream()
 }
 
 fn results_with_key(key: &str, folders: &[PathBuf]) -> Result<Vec<SavedResult>> {

@@ -16,6 +16,7 @@ use crate::{
     bicep::{Graph, Inputs},
     change::{ChangedFiles, FileStatus},
     repo::{Checkout, CommitFiles, Content},
+    stack::EntryFiles,
     text::{
         repo_path::{self, folders_above},
         wording::quoted,
@@ -63,10 +64,10 @@ impl<'a> BaseTree<'a> {
     /// Adds the files that a stack reads at the base commit, and returns its inputs.
     ///
     /// A file that is added may refer to further files, so this repeats until none is left.
-    pub async fn restore(&mut self, entries: &[String]) -> Result<Inputs> {
-        let mut inputs = self.graph.inputs(entries);
+    pub async fn restore(&mut self, entries: &EntryFiles) -> Result<Inputs> {
+        let mut inputs = self.graph.inputs_of(entries);
         while self.add_files_for(&[&inputs]).await? {
-            inputs = self.graph.inputs(entries);
+            inputs = self.graph.inputs_of(entries);
         }
         for path in &self.restored {
             if matches!(self.base.get(path), Some(Content::Submodule)) && inputs.touched_by(path) {

@@ -98,7 +98,7 @@ pub fn build(judgement: &Judgement, mut details: RunDetails, presentation: &Pres
         run_url: details.run_url,
         whole_report: details.whole_report,
     };
-    report.headline = headline::of_run(judgement, &report) + &offline::remark_for_headline(&report);
+    report.headline = headline::of_run(judgement, &report) + &offline::remark_for_headline(judgement, &report);
     count_what_is_shown(&mut report);
     report
 }

@@ -17,6 +17,8 @@ pub enum Cause {
     File(String),
     NewStack,
     Settings,
+    /// The change alters, or may alter, an output that the stack reads. The text is a clause that names it.
+    Output(String),
     /// The change may affect the stack, for the reason that this clause gives.
     Doubt(String),
     /// The change takes the stack out of the config or out of the selection, and also edits its files.
@@ -32,7 +34,7 @@ impl Cause {
             Self::File(path) => path.clone(),
             Self::NewStack => "the stack is new".to_owned(),
             Self::Settings => "its settings changed".to_owned(),
-            Self::Doubt(reason) => reason.clone(),
+            Self::Doubt(reason) | Self::Output(reason) => reason.clone(),
             Self::OutOfSight => "the change drops or moves its entry, so it has the base commit's settings".to_owned(),
             Self::Requested => "selected by a flag".to_owned(),
             Self::Everything => "every stack is previewed".to_owned(),

@@ -4,6 +4,7 @@ mod base_config;
 mod base_gate;
 mod causes;
 mod gate_changes;
+mod linked;
 mod named;
 mod pipelines;
 #[cfg(test)]
@@ -29,6 +30,7 @@ use crate::{
     change::ChangedFiles,
     config::{Config, Presentation, Stack},
     gate::Policy,
+    stack::EntryFiles,
     text::wording::listed,
 };
 
@@ -42,7 +44,7 @@ pub struct Facts<'a> {
     pub changed: Option<&'a ChangedFiles>,
     pub edits_config: bool,
     /// What each stack of either config reads in the checkout, by its entry files.
-    pub inputs: &'a HashMap<Vec<String>, Rc<Inputs>>,
+    pub inputs: &'a HashMap<EntryFiles, Rc<Inputs>>,
     /// The files among those inputs that the diff can't show, because git does not track them.
     pub generated_files: &'a BTreeSet<String>,
     pub tracked_files: &'a BTreeSet<String>,
@@ -76,6 +78,12 @@ pub struct SelectedStack {
 
 pub struct Selection {
     pub stacks: Vec<SelectedStack>,
+    /// These stacks are not selected, but read an output of a stack that the change affects. Only compiling that stack
+    /// shows whether the output changes.
+    pub possible_dependents: Vec<SelectedStack>,
+    /// The stacks that any of the above depends on, and the selected stacks that have an output which is read. A stack
+    /// that the change doesn't affect has no causes here.
+    pub upstreams: Vec<SelectedStack>,
     /// The top-level gate that the run is judged by.
     pub policy: Policy,
     pub presentation: Presentation,
@@ -90,7 +98,7 @@ pub struct Selection {
 
 impl Facts<'_> {
     fn inputs_of(&self, stack: &Stack) -> Rc<Inputs> {
-        self.inputs.get(&stack.entry_files).cloned().unwrap_or_default()
+        self.inputs.get(&stack.entry()).cloned().unwrap_or_default()
     }
 
     fn may_have_changed(&self, path: &str) -> bool {
@@ -102,6 +110,8 @@ pub fn select(request: &Request, facts: &Facts) -> Result<Selection> {
     let base_stacks = BaseStacks::new(facts);
     let mut selection = Selection {
         stacks: Vec::new(),
+        possible_dependents: Vec::new(),
+        upstreams: Vec::new(),
         policy: facts.config.policy.clone(),
         presentation: facts.config.presentation.clone(),
         dropped: Vec::new(),
@@ -129,11 +139,28 @@ pub fn select(request: &Request, facts: &Facts) -> Result<Selection> {
         selection.stacks.extend(select_if_affected(stack, request, facts, &base_stacks));
     }
     selection.stacks.extend(out_of_sight.into_iter().filter(|selected| wanted_keys.contains(&selected.stack.key)));
+    let with_causes = |stack: &Stack| with_causes(stack, request, facts, &base_stacks);
+    linked::add_linked_stacks(&mut selection, facts.config, &wanted_keys, &with_causes);
     selection.notices.extend(notice_about_looser_limits(&selection.stacks, request.gate_flags));
     Ok(selection)
 }
 
 fn select_if_affected(stack: &Stack, request: &Request, facts: &Facts, base: &BaseStacks) -> Option<SelectedStack> {
+    let mut selected = with_causes(stack, request, facts, base);
+    if selected.causes.is_empty() {
+        if request.takes_unaffected_stacks {
+            selected.causes.push(Cause::Requested);
+        } else if facts.changed.is_none() {
+            selected.causes.push(Cause::Everything);
+        } else {
+            return None;
+        }
+    }
+    Some(selected)
+}
+
+/// The result has no causes when the change doesn't affect the stack.
+fn with_causes(stack: &Stack, request: &Request, facts: &Facts, base: &BaseStacks) -> SelectedStack {
     let mut gate = base.gate_for(stack);
     let inputs = facts.inputs_of(stack);
     let mut causes = Vec::new();
@@ -142,26 +169,15 @@ fn select_if_affected(stack: &Stack, request: &Request, facts: &Facts, base: &Ba
     } else {
         causes = causes::of_stack(stack, &gate, &inputs, facts);
     }
-    if causes.is_empty() {
-        if request.takes_unaffected_stacks {
-            causes.push(Cause::Requested);
-        } else if facts.changed.is_none() {
-            causes.push(Cause::Everything);
-        } else {
-            return None;
-        }
-    }
-    let at_base = base.same_stack_as(stack).cloned();
-    let outside_input_change = causes::outside_input_change(stack, &inputs, facts);
-    Some(SelectedStack {
+    SelectedStack {
         stack: stack.clone(),
         gate,
+        outside_input_change: causes::outside_input_change(stack, &inputs, facts),
         inputs,
         causes,
-        at_base,
+        at_base: base.same_stack_as(stack).cloned(),
         is_from_base_config: false,
-        outside_input_change,
-    })
+    }
 }
 
 /// A branch that is merely behind its base lacks stacks too, so only those count whose entry the change touches.

@@ -29,8 +29,8 @@ fn config(yaml: &str) -> Config {
 impl Scenario {
     fn select(&self) -> Selection {
         let (base, head) = (config(self.base), config(if self.head.is_empty() { self.base } else { self.head }));
-        let entry_files = base.stacks.iter().chain(&head.stacks).map(|stack| &stack.entry_files);
-        let inputs = entry_files.map(|files| (files.clone(), Rc::new(Inputs::of_files(files)))).collect();
+        let entry_files = base.stacks.iter().chain(&head.stacks).map(Stack::entry);
+        let inputs = entry_files.map(|files| (files.clone(), Rc::new(Inputs::of_files(&files.paths)))).collect();
         let mut changed: ChangedFiles = self.changed.iter().map(|it| (it.to_string(), FileStatus::Modified)).collect();
         if !self.head.is_empty() {
             changed.insert(CONFIG_FILE.to_owned(), FileStatus::Modified);

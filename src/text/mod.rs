@@ -4,6 +4,7 @@ pub mod choice;
 pub mod duration;
 pub mod escape;
 pub mod expression;
+pub mod file_placeholders;
 pub mod json;
 pub mod placeholders;
 pub mod property_path;

@@ -16,17 +16,17 @@ use self::{approvals::ApprovalSearch, publish::Publisher};
 use super::{
     Session, complete_risks,
     output::{Output, OutputOptions},
+    previewer::PreviewSetUp,
     sarif::{SarifOptions, SarifResults},
     selection::{SelectedChange, SelectionOptions, select_stacks},
 };
 use crate::{
     change::Event,
-    compile::BicepCli,
     config::Stack,
     gate::{self, RunFacts},
     host,
     preview::{
-        self, BaseCommit, Mode, PreviewedStack, Previewer, WatchedFiles,
+        self, Mode, PreviewedStack, Previewer, WatchedFiles,
         saved::{self, SavedResults},
     },
     repo::Project,
@@ -91,8 +91,8 @@ impl Check<'_> {
         session.learn_declared_secrets(change.base_config.stacks());
         clock.finished("select");
 
-        let selected = std::mem::take(&mut change.selection.stacks);
-        let stacks = self.preview_and_save(selected, project, &change, &bicep, &output).await?;
+        let set_up = PreviewSetUp { session, project, host: self.host, bicep: &bicep };
+        let stacks = self.preview_and_save(&set_up, &mut change, &output).await?;
         bicep.stop().await;
         clock.finished("preview");
 
@@ -125,19 +125,23 @@ impl Check<'_> {
 
     async fn preview_and_save(
         &self,
-        selected: Vec<SelectedStack>,
-        project: &Project,
-        change: &SelectedChange,
-        bicep: &BicepCli<'_>,
+        set_up: &PreviewSetUp<'_>,
+        change: &mut SelectedChange,
         output: &Output<'_>,
     ) -> Result<Vec<PreviewedStack>> {
+        let project = set_up.project;
         let saved_results = self.saved_results(project);
         let replay_folders = self.options.replay_folders();
         let mut stacks = if replay_folders.is_empty() {
+            let outputs = set_up.offline_previewer(change).read_outputs(&change.selection).await;
+            outputs.add_dependents_to(&mut change.selection);
+            let selected = std::mem::take(&mut change.selection.stacks);
             // If this run is stopped, an earlier result must not stand in for the one that it was to give.
             selected.iter().try_for_each(|selected| output.folder.remove(saved::path_of(&selected.stack.key)))?;
-            self.preview(selected, project, change, bicep).await
+            self.previewer(set_up, change).preview(selected, &change.selection.upstreams, &outputs).await
         } else {
+            set_up.select_dependents(change).await;
+            let selected = std::mem::take(&mut change.selection.stacks);
             saved_results.replay(selected, &replay_folders, change.guards_deploy, &self.session.secrets)
         };
         preview::refuse_duplicates(&mut stacks, &project.config.stacks, &self.session.secrets);
@@ -150,28 +154,10 @@ impl Check<'_> {
         Ok(stacks)
     }
 
-    async fn preview(
-        &self,
-        selected: Vec<SelectedStack>,
-        project: &Project,
-        change: &SelectedChange,
-        bicep: &BicepCli<'_>,
-    ) -> Vec<PreviewedStack> {
-        let (session, event) = (self.session, &self.context.event);
+    fn previewer<'p>(&self, set_up: &PreviewSetUp<'p>, change: &'p SelectedChange) -> Previewer<'p> {
+        let event = &self.context.event;
         let is_unmerged = event.is_proposal() || *event == Event::Local;
-        let previewer = Previewer {
-            env: &session.env,
-            azure: &session.azure,
-            secrets: &session.secrets,
-            console: &session.console,
-            project,
-            bicep,
-            base: BaseCommit {
-                commit: change.base_commit.as_deref(),
-                changed: change.changed.as_ref(),
-                config: &change.base_config,
-                host: self.host,
-            },
+        Previewer {
             mode: Mode {
                 is_offline: self.options.offline,
                 compares_base: self.options.compare_base,
@@ -179,11 +165,9 @@ impl Check<'_> {
                 reviews_change: is_unmerged && !change.guards_deploy && change.base_commit.is_some(),
                 secrets_are_withheld: self.context.missing_secrets_advice.is_some(),
             },
-            timeout: self.options.timeout,
             azure_slots: Semaphore::new(self.options.concurrency.get().min(Semaphore::MAX_PERMITS)),
-            without_azure: Default::default(),
-        };
-        previewer.preview(selected).await
+            ..set_up.offline_previewer(change)
+        }
     }
 
     fn saved_results<'a>(&self, project: &'a Project) -> SavedResults<'a> {

@@ -65,7 +65,7 @@ impl Doctor<'_> {
         let mut graph = Graph::new(&project.checkout.root);
         let mut keys_by_registry = BTreeMap::<String, Vec<&String>>::new();
         for stack in stacks {
-            for registry in graph.inputs(&stack.entry_files).private_registries() {
+            for registry in graph.inputs_of(&stack.entry()).private_registries() {
                 keys_by_registry.entry(registry).or_default().push(&stack.key);
             }
         }

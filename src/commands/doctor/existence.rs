@@ -23,6 +23,12 @@ pub async fn check(arm: &Arm, similar_stacks: &SimilarStacks<'_>, resolved: &Res
         }
     };
 
+    // Azure names a stack's own deployments after it with a suffix, so the exact name means a classic deploy.
+    if arm.classic_deployment_exists(&address.scope, &address.name).await.unwrap_or(false) {
+        let problem = format!("{problem}, but it has a classic deployment of that name");
+        return Finding::new(Level::Failed, problem, "If your deploy makes no stack, write `type: deployment`.");
+    }
+
     let fix =
         "Correct its name and scope in the config, as a wrong one would show no deletes. If it is new, deploy it once.";
     match similar_stacks.most_like(address).await {

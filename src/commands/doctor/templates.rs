@@ -9,10 +9,10 @@ use crate::{
     compile::{Compiled, Compiler},
     config::Stack,
     plan::ResourceId,
-    preview::{self, Failure, Placeholders, Prepared, Preparer},
+    preview::{self, Failure, OutputValues, Placeholders, Prepared, Preparer},
     redact::Redactor,
     repo::Project,
-    text::wording::{counted, joined, listed, quoted},
+    text::wording::{counted, joined, listed, nearest, quoted},
 };
 
 pub struct TemplatesCheck<'a> {
@@ -60,6 +60,7 @@ impl Doctor<'_> {
         }
         findings.extend(of_compiled_stacks);
         findings.extend(failures_by_cause(failures, &self.session.secrets.redactor()));
+        findings.extend(missing_outputs(project, &resolved));
         findings.extend(duplicate_stacks(project, &resolved));
         TemplatesCheck { findings, resolved }
     }
@@ -77,7 +78,7 @@ impl Doctor<'_> {
         let root = &project.checkout.root;
         let compiler = Compiler::new(self.bicep, root, &session.env);
         let mut graph = Graph::new(root);
-        let inputs: Vec<_> = stacks.iter().map(|stack| graph.inputs(&stack.entry_files)).collect();
+        let inputs: Vec<_> = stacks.iter().map(|stack| graph.inputs_of(&stack.entry())).collect();
 
         session.console.progress(&format!("Compiling {}", counted(stacks.len(), "stack")));
         let preparer = Preparer {
@@ -96,7 +97,7 @@ impl Doctor<'_> {
                 let names = joined(lacking.variable_names().map(quoted).collect());
                 return Some(Err(anyhow!("the variables {names} are not set, or are empty").into()));
             }
-            Some(preparer.prepare(stack, inputs).await)
+            Some(preparer.prepare(stack, inputs, &Placeholders::default(), &OutputValues::all_unknown(stack)).await)
         });
         join_all(attempts).await
     }
@@ -131,7 +132,7 @@ fn check_parameters(stack: &Stack, compiled: &Compiled) -> Vec<Finding> {
         findings.push(Finding::new(
             Level::Warning,
             problem,
-            "Set each under the stack's `parameters`, where variables are filled in.",
+            "Give the stack `placeholders: azd` or `placeholders: tokens`, or set each under its `parameters`.",
         ));
     }
     findings
@@ -152,6 +153,27 @@ fn failures_by_cause(failures: Vec<(&String, Failure)>, redactor: &Redactor) -> 
     let mut findings = Vec::new();
     for (cause, keys) in keys_by_cause {
         findings.push(Finding::new(Level::Failed, format!("{}: {cause}", listed(keys)), fix));
+    }
+    findings
+}
+
+fn missing_outputs(project: &Project, resolved: &[ResolvedStack]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for upstream in resolved {
+        let Some(outputs) = upstream.compiled.as_ref().and_then(Compiled::output_names) else { continue };
+        for reader in &project.config.stacks {
+            for link in reader.keys.links().filter(|link| link.upstream.eq_ignore_ascii_case(&upstream.stack.key)) {
+                if outputs.iter().any(|name| name.eq_ignore_ascii_case(link.output)) {
+                    continue;
+                }
+                let problem = format!("{} reads {}, which its template lacks", quoted(&reader.key), link.describe());
+                let fix = match nearest(link.output, outputs.iter().map(String::as_str)) {
+                    Some(similar) => format!("Did you mean {}?", quoted(similar)),
+                    None => "Add the output, or correct `parameters-from`.".to_owned(),
+                };
+                findings.push(Finding::new(Level::Failed, problem, fix));
+            }
+        }
     }
     findings
 }

@@ -51,7 +51,7 @@ pub fn for_repository(repository: &Repository, config_name: &str, config: &Confi
 
 fn private_registries(repository: &Repository, config: &Config) -> BTreeSet<String> {
     let mut graph = Graph::new(&repository.checkout.root);
-    config.stacks.iter().flat_map(|stack| graph.inputs(&stack.entry_files).private_registries()).collect()
+    config.stacks.iter().flat_map(|stack| graph.inputs_of(&stack.entry()).private_registries()).collect()
 }
 
 fn registry_line(input: &str, registries: &BTreeSet<String>) -> Option<String> {
@@ -68,7 +68,7 @@ pub fn required_variables(repository: &Repository, config: &Config) -> BTreeSet<
     let mut graph = Graph::new(&repository.checkout.root);
     let mut names = BTreeSet::new();
     for stack in &config.stacks {
-        for variable in &graph.inputs(&stack.entry_files).variables {
+        for variable in &graph.inputs_of(&stack.entry()).variables {
             if let Some(name) = variable.name()
                 && !variable.has_default
                 && is_variable_name(name)

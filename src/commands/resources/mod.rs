@@ -10,6 +10,7 @@ use serde_json::json;
 use self::listing::ListedStack;
 use super::{
     Session,
+    previewer::PreviewSetUp,
     selection::{SelectionOptions, select_stacks},
 };
 use crate::{
@@ -18,7 +19,7 @@ use crate::{
     compile::{BicepCli, Compiler},
     config::Stack,
     expand::Expansion,
-    preview::{self, Failure, Placeholders, Prepared, Preparer},
+    preview::{self, Failure, OutputValues, Placeholders, Prepared, Preparer},
     repo::Project,
     system::exit_code,
     text::{
@@ -43,7 +44,7 @@ pub async fn run(
     format: Format,
 ) -> Result<u8> {
     session.learn_declared_secrets(&project.config.stacks);
-    let stacks = chosen_stacks(session, project, options).await?;
+    let stacks = chosen_stacks(session, project, options, bicep).await?;
     let prepared = prepare_all(session, project, &stacks, bicep).await;
     bicep.stop().await;
 
@@ -73,13 +74,19 @@ pub async fn run(
 }
 
 /// Without `--base` or `--changed`, this needs neither git nor a host.
-async fn chosen_stacks(session: &Session, project: &Project, options: &SelectionOptions) -> Result<Vec<Stack>> {
+async fn chosen_stacks(
+    session: &Session,
+    project: &Project,
+    options: &SelectionOptions,
+    bicep: &BicepCli<'_>,
+) -> Result<Vec<Stack>> {
     if !options.names_a_change() {
         return Ok(options.filter().apply(&project.config.stacks)?.into_iter().cloned().collect());
     }
     let context = session.runner.context()?;
     let host = session.connect_to_host(&context);
-    let change = select_stacks(options, project, &context.event, &host, &session.env).await?;
+    let mut change = select_stacks(options, project, &context.event, &host, &session.env).await?;
+    PreviewSetUp { session, project, host: &host, bicep }.select_dependents(&mut change).await;
     Ok(change.selection.stacks.into_iter().map(|selected| selected.stack).collect())
 }
 
@@ -93,9 +100,11 @@ async fn prepare_all(
     let compiler = Compiler::new(bicep, &checkout.root, env);
     let preparer = Preparer { env, compiler: &compiler, checkout, secrets: Some(&session.secrets) };
     let mut graph = Graph::new(&checkout.root);
-    let all_inputs: Vec<_> = stacks.iter().map(|stack| graph.inputs(&stack.entry_files)).collect();
+    let all_inputs: Vec<_> = stacks.iter().map(|stack| graph.inputs_of(&stack.entry())).collect();
     let attempts = stacks.iter().zip(&all_inputs).map(async |(stack, inputs)| {
-        preparer.prepare_with(stack, inputs, &Placeholders::needed_by(stack, inputs, env)).await
+        preparer
+            .prepare(stack, inputs, &Placeholders::needed_by(stack, inputs, env), &OutputValues::all_unknown(stack))
+            .await
     });
     join_all(attempts).await
 }

@@ -119,6 +119,9 @@ impl DeploySettings {
         }
         pairs.extend(self.withheld_words(PARAMETERS));
         command.flag_with_words("--parameters", pairs);
+        if !self.references.is_empty() {
+            command.flag("--parameters", &Value::from(self.references.clone()).to_string());
+        }
         Ok(())
     }
 

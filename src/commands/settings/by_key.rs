@@ -9,6 +9,8 @@ use super::{
 };
 use crate::stack::{Lifecycle, Scope};
 
+const REFERENCES: &str = "parameter-references";
+
 /// azure/bicep-deploy has no input for these keys. Each is listed with the value that such a deploy has in effect.
 const KEYS_WITHOUT_INPUT: [(&str, &str); 5] = [
     ("mode", "Incremental"),
@@ -28,6 +30,9 @@ impl DeploySettings {
             if !value.is_null() {
                 members.insert(key.to_owned(), value);
             }
+        }
+        if !self.references.is_empty() {
+            members.insert(REFERENCES.to_owned(), self.references.clone().into());
         }
         members.insert("withheld".to_owned(), self.withheld.iter().map(withheld_as_json).collect());
         members.into()
@@ -54,6 +59,9 @@ impl DeploySettings {
             if has_other_value || is_withheld {
                 unsupported.push(key);
             }
+        }
+        if !self.references.is_empty() {
+            unsupported.push(REFERENCES);
         }
         unsupported
     }

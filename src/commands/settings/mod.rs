@@ -2,6 +2,7 @@
 
 mod az;
 mod by_key;
+mod filled;
 mod print;
 mod secrets;
 mod shell;
@@ -10,19 +11,19 @@ mod withheld;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
+use serde_json::{Map, Value};
 
 pub use self::print::{Format, PrintOptions};
 use self::{secrets::SecretFilter, withheld::Withheld};
 use crate::{
     bicep::Graph,
     commands::Session,
-    compile::{BicepCli, Compiled, Compiler},
+    compile::{BicepCli, Compiler},
     config::Stack,
-    preview::Preparer,
+    preview::{Failure, LiveOutputs, Preparer},
     redact::Redactor,
     repo::Project,
     stack::{Settings, Sources},
-    system::env::Env,
     text::{json::strings_in, repo_path},
 };
 
@@ -33,6 +34,8 @@ pub struct DeploySettings {
     settings: Settings,
     /// The paths in this are relative to the folder that the deploy runs in.
     sources: Sources,
+    /// The Key Vault references of a parameters file that can't be passed, as entries of such a file.
+    references: Map<String, Value>,
     bicep_version: Option<String>,
     withheld: Vec<Withheld>,
 }
@@ -53,12 +56,22 @@ impl DeploySettings {
         let declared_secrets = project.config.stacks.iter().flat_map(|stack| stack.declared_secrets(env));
         let redactor = session.secrets.redactor().with(declared_secrets);
 
+        let root = &project.checkout.root;
+        let compiler = Compiler::new(request.bicep, root, env);
+        let preparer = || Preparer { env, compiler: &compiler, checkout: &project.checkout, secrets: None };
+        let as_error = |failure: Failure| anyhow!(failure.redacted(&redactor).into_inner());
+
         let mut sources = stack.sources(env).map_err(|error| redacted(&error, &redactor))?;
-        let compiled = if needs_compiling(stack, &sources) {
-            Some(compile(project, request, &sources, env, &redactor).await?)
-        } else {
-            None
-        };
+        let stacks = project.config.stacks.iter().collect();
+        let live_outputs = LiveOutputs::new(&session.azure, preparer(), stacks, request.bicep.timeout());
+        live_outputs.values_for(stack).await.map_err(as_error)?.add_to(&mut sources);
+
+        let (mut compiled, mut references) = (None, Map::new());
+        if needs_compiling(stack, &sources) {
+            let inputs = Graph::new(root).inputs_of(&stack.entry());
+            let compiled = compiled.insert(preparer().compile(&sources, &inputs).await.map_err(as_error)?);
+            references = filled::move_into_parameters(&mut sources, compiled)?;
+        }
 
         let filter = SecretFilter::new(&redactor, compiled.as_ref(), env);
         let settings = match &compiled {
@@ -68,23 +81,27 @@ impl DeploySettings {
         let mut settings = settings.map_err(|error| redacted(&error, &filter.redactor))?;
 
         let flags = &project.overrides.stack;
-        let mut withheld = filter.withhold(&stack.keys, flags, &mut settings, &mut sources);
+        let keys = filled::keys_with_filled_parameters(&stack.keys, compiled.as_ref());
+        let mut withheld = filter.withhold(&keys, flags, &mut settings, &mut sources);
         if let Some(compiled) = &compiled {
             // The deploy needs each parameter with the type that was previewed.
             for (name, value) in &mut sources.parameters {
-                *value = compiled.overrides[name].clone();
+                if let Some(typed) = compiled.overrides.get(name) {
+                    *value = typed.clone();
+                }
             }
             // Text that has just become an object can show further secrets, by the names of its members.
-            withheld.extend(filter.withhold(&stack.keys, flags, &mut settings, &mut sources));
+            withheld.extend(filter.withhold(&keys, flags, &mut settings, &mut sources));
         }
 
-        make_paths_relative(&mut sources, &project.checkout.root, request.folder)?;
+        make_paths_relative(&mut sources, root, request.folder)?;
         let bicep_version = bicep_version(request, session).await;
         Ok(Self {
             key: stack.key.clone(),
             environment: stack.environment.clone(),
             settings,
             sources,
+            references,
             bicep_version,
             withheld,
         })
@@ -105,26 +122,14 @@ async fn bicep_version(request: &Request<'_>, session: &Session) -> Option<Strin
     request.stack.bicep_version(&session.env)
 }
 
-/// Compiling is needed to fill in a `{param.name}`, or to learn whether a printed value goes into a secure parameter.
+/// Compiling is needed to fill in a `{param.name}` or a placeholder, or to learn whether a printed value goes into a
+/// secure parameter.
 fn needs_compiling(stack: &Stack, sources: &Sources) -> bool {
     let passes_variables = sources.has_bicep_parameters() && !sources.env.is_empty();
     let has_own_template = sources.template_file.is_some() || sources.has_bicep_parameters();
     let may_pass_secret = sources.parameters.values().any(|value| value.is_object() || !strings_in(value).is_empty());
-    stack.reads_its_parameters() || passes_variables || (has_own_template && may_pass_secret)
-}
-
-async fn compile(
-    project: &Project,
-    request: &Request<'_>,
-    sources: &Sources,
-    env: &Env,
-    redactor: &Redactor,
-) -> Result<Compiled> {
-    let root = &project.checkout.root;
-    let compiler = Compiler::new(request.bicep, root, env);
-    let preparer = Preparer { env, compiler: &compiler, checkout: &project.checkout, secrets: None };
-    let inputs = Graph::new(root).inputs(&request.stack.entry_files);
-    preparer.compile(sources, &inputs).await.map_err(|failure| anyhow!(failure.redacted(redactor).into_inner()))
+    let fills_placeholders = stack.entry().placeholder_syntax.is_some();
+    stack.reads_its_parameters() || fills_placeholders || passes_variables || (has_own_template && may_pass_secret)
 }
 
 fn redacted(error: &anyhow::Error, redactor: &Redactor) -> anyhow::Error {

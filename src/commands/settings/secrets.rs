@@ -35,22 +35,21 @@ impl<'a> SecretFilter<'a> {
         Self { redactor: declared.with(secure_values), compiled, env }
     }
 
-    /// Removes the secrets from `settings` and `sources`, and returns a list of them. `keys` are all of the stack's
-    /// keys, and `flags` are those among them that come from the command line.
+    /// Removes the secrets from `settings` and `sources`, and returns a list of them. `written_keys` are all of the
+    /// stack's keys, and `flags` are those among them that come from the command line.
     pub fn withhold(
         &self,
-        keys: &StackKeys,
+        written_keys: &Value,
         flags: &StackKeys,
         settings: &mut Settings,
         sources: &mut Sources,
     ) -> Vec<Withheld> {
-        let written_keys = Value::from(keys.written());
         let written_flags = Value::from(flags.written());
 
         let mut withheld = Vec::new();
         // This records a secret in `withheld`, and returns whether the value was one.
         let mut withholds = |key: &'static str, name: Option<&str>, value: &Value| {
-            let written = look_up(&written_keys, key, name);
+            let written = look_up(written_keys, key, name);
             let is_from_flag = !look_up(&written_flags, key, name).is_null();
             let Some(reason) = self.reason_to_withhold(&Candidate { key, name, value, written, is_from_flag }) else {
                 return false;

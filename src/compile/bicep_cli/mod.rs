@@ -108,6 +108,11 @@ impl<'a> BicepCli<'a> {
         }
     }
 
+    /// How long one file may take to compile.
+    pub fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
     pub fn allowed_registries(&self) -> Vec<String> {
         self.options.allowed_registries()
     }

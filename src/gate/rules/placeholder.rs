@@ -13,11 +13,8 @@ pub static RULE: Rule = Rule {
         example: "\
             `main.parameters.json` has `\"environmentName\": { \"value\": \"${AZURE_ENV_NAME}\" }`.",
         what_to_do: "\
-            Give the parameter under the stack's `parameters` in the config, where variables are filled in:\n\n\
-            ```yaml\n\
-            parameters:\n\
-            \x20 environmentName: ${AZURE_ENV_NAME}\n\
-            ```",
+            Give the stack `placeholders: azd` or `placeholders: tokens`, so that the file is filled in from \
+            variables as the deploy does it. Or give the parameter under the stack's `parameters` in the config.",
     },
     check: Check::EachEvaluatedStack(check),
 };
@@ -29,10 +26,10 @@ fn check(stack: &EvaluatedStack) -> Vec<Draft> {
     }
     let summary = format!("{} has a parameter that is not filled in", stack.quoted_key());
     let message = format!(
-        "The parameters file has a placeholder for {}, which was previewed as it is written, so the deploy may differ. Set {} under the {}'s `parameters`.",
+        "The parameters file has a placeholder for {}, which was previewed as it is written, so the deploy may differ. Give the {} the key `placeholders`, or set {} under its `parameters`.",
         listed(names),
-        it_or_them(names),
-        stack.noun()
+        stack.noun(),
+        it_or_them(names)
     );
     vec![Draft::new(names.iter().map(|name| stack.subject(name)).collect(), summary, message)]
 }

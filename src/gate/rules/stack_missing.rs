@@ -40,6 +40,10 @@ fn check_exists(stack: &EvaluatedStack) -> Option<Draft> {
     let (_, name) = id.type_and_name();
     let name = if name.is_empty() || stack.is_classic_deployment() { stack.quoted_key() } else { quoted(name) };
     let scope = quoted(id.scope_name());
+    // The report has a notice of its own for that.
+    if stack.evidence.awaits_upstream() && stack.stack.is_new {
+        return None;
+    }
     let fact = if group_is_missing {
         format!("Azure has no resource group {scope}, so nothing in {name} could be previewed")
     } else {

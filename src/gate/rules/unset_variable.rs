@@ -28,7 +28,7 @@ fn check(stack: &EvaluatedStack) -> Vec<Draft> {
     let it = it_or_them(names);
     let summary = format!("{} reads a variable that is not set", stack.quoted_key());
     let message = format!(
-        "Bicep reads {}, which this run has not set, so a deploy that sets {it} may differ. Set {it} for this run, or under the {}'s `env`.",
+        "The parameters file reads {}, which this run has not set, so a deploy that sets {it} may differ. Set {it} for this run, or under the {}'s `env`.",
         listed(names),
         stack.noun()
     );

@@ -122,6 +122,15 @@ impl World {
         adjust(checkout.run(&["check", "--format", "json"]).arm(&self.arm).pull_request(&self.github, PULL)).output()
     }
 
+    /// The parameters' values in the last what-if of this stack.
+    #[track_caller]
+    pub fn sent_values(&self, stack: &str) -> Value {
+        let mut bodies = self.arm.requests_to("PUT", "deploymentStacksWhatIfResults").into_iter().map(|it| it.json());
+        let body = bodies.rfind(|it| it["properties"]["deploymentStackResourceId"] == stack_id(stack)).unwrap();
+        let entries = body["properties"]["parameters"].as_object().cloned().unwrap_or_default();
+        entries.into_iter().map(|(name, entry)| (name, entry["value"].clone())).collect()
+    }
+
     pub fn comment(&self) -> String {
         self.github.bot_comment(PULL)
     }

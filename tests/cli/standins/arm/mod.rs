@@ -122,6 +122,16 @@ impl Arm {
         resources.into_iter().for_each(|resource| state.put(resource));
     }
 
+    /// Gives a live stack outputs. Null stands for a secure one, whose value Azure leaves out.
+    pub fn set_outputs(&self, stack_id: &str, outputs: Value) {
+        let entry = |value: &Value| match value {
+            Value::Null => json!({ "type": "SecureString" }),
+            value => json!({ "type": "String", "value": value }),
+        };
+        let entries: Value = super::members(&outputs).map(|(name, value)| (name.as_str(), entry(value))).collect();
+        self.state().stacks.get_mut(&stack_id.to_lowercase()).unwrap()["properties"]["outputs"] = entries;
+    }
+
     pub fn add_group(&self, id: &str) {
         self.state().ensure_group(id);
     }
