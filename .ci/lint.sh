@@ -8,7 +8,8 @@ install_linters
 git ls-files -z '*.sh' .ci | xargs -0 shellcheck --external-sources
 # It looks for the action's entrypoint in the repository, not in the image.
 actionlint=(actionlint -ignore 'file "/usr/local/bin/whatif-gate" does not exist')
-"${actionlint[@]}" .github/workflows/*.yml examples/github/*.yml
+# One example calls another by the path that it will have, and the second run below checks that call.
+"${actionlint[@]}" -ignore 'could not read reusable workflow file' .github/workflows/*.yml examples/github/*.yml
 
 # actionlint knows an action's inputs and outputs only when it is local, so the examples are linted again beside ours.
 copy="$(mktemp -d)"

@@ -1,5 +1,6 @@
 # Deploys each stack of the environment `prod`, unless that would delete something that nobody approved.
 # If your config has no environments, write `all: true` in place of the input `environment`.
+# Save deploy-wave.yml beside this file.
 name: Deploy
 
 on:
@@ -26,7 +27,7 @@ jobs:
       pull-requests: read
     outputs:
       attempt: ${{ github.run_attempt }}
-      matrix: ${{ steps.stacks.outputs.matrix }}
+      waves: ${{ steps.waves.outputs.waves }}
     steps:
       - uses: actions/checkout@v7
         with:
@@ -46,66 +47,55 @@ jobs:
           command: affected
           format: matrix
           environment: prod
-
-  deploy:
-    name: deploy ${{ matrix.name }}
-    needs: guard
-    strategy:
-      # The matrix has each stack after those in its `depends-on`.
-      max-parallel: 1
-      matrix: ${{ fromJSON(needs.guard.outputs.matrix) }}
-    runs-on: ubuntu-latest
-    # A GitHub environment that admits only `main`, and that sets AZURE_CLIENT_ID to the deploy identity's.
-    environment: prod
-    permissions:
-      contents: read
-      id-token: write
-    # The config's variables must have the values that they had in the guard.
-    env:
-      AZURE_SUBSCRIPTION_ID: ${{ vars.AZURE_SUBSCRIPTION_ID }}
-    steps:
-      - uses: actions/checkout@v7
-        with:
-          persist-credentials: false
-      # "Re-run failed jobs" skips the guard, and an old commit's deploy would delete whatever was added since.
-      - if: github.run_attempt != needs.guard.outputs.attempt
+      # This makes a list with a matrix for each wave.
+      - id: waves
         run: |
-          echo "::error::Use 'Re-run all jobs', so that the guard runs again."
-          exit 1
-      - id: settings
-        uses: whatif-gate/whatif-gate@v0
-        with:
-          command: settings
-          format: outputs
-          stack: ${{ matrix.stacks }}
-          # Secrets are not among the outputs. This fails until you give each to the deploy below, and name it in `supplied`.
-          strict: true
-      - uses: azure/login@v3
-        with:
-          client-id: ${{ vars.AZURE_CLIENT_ID }}
-          tenant-id: ${{ vars.AZURE_TENANT_ID }}
-          subscription-id: ${{ vars.AZURE_SUBSCRIPTION_ID }}
-      - uses: azure/bicep-deploy@v2
-        with:
-          operation: create
-          type: ${{ steps.settings.outputs.type }}
-          name: ${{ steps.settings.outputs.name }}
-          scope: ${{ steps.settings.outputs.scope }}
-          subscription-id: ${{ steps.settings.outputs.subscription-id }}
-          resource-group-name: ${{ steps.settings.outputs.resource-group-name }}
-          management-group-id: ${{ steps.settings.outputs.management-group-id }}
-          location: ${{ steps.settings.outputs.location }}
-          template-file: ${{ steps.settings.outputs.template-file }}
-          parameters-file: ${{ steps.settings.outputs.parameters-file }}
-          parameters: ${{ steps.settings.outputs.parameters }}
-          bicep-version: ${{ steps.settings.outputs.bicep-version }}
-          action-on-unmanage-resources: ${{ steps.settings.outputs.action-on-unmanage-resources }}
-          action-on-unmanage-resourcegroups: ${{ steps.settings.outputs.action-on-unmanage-resourcegroups }}
-          action-on-unmanage-managementgroup: ${{ steps.settings.outputs.action-on-unmanage-managementgroup }}
-          deny-settings-mode: ${{ steps.settings.outputs.deny-settings-mode }}
-          deny-settings-excluded-actions: ${{ steps.settings.outputs.deny-settings-excluded-actions }}
-          deny-settings-excluded-principals: ${{ steps.settings.outputs.deny-settings-excluded-principals }}
-          deny-settings-apply-to-child-scopes: ${{ steps.settings.outputs.deny-settings-apply-to-child-scopes }}
-          description: ${{ steps.settings.outputs.description }}
-          tags: ${{ steps.settings.outputs.tags }}
-        env: ${{ fromJSON(steps.settings.outputs.env || '{}') }}
+          waves="$(jq --compact-output '.include | group_by(.wave) | map({include: .})' <<<"$MATRIX")"
+          if [ "$(jq length <<<"$waves")" -gt 4 ]; then
+            echo "::error::The stacks are in more than 4 waves. Add a job for each further wave, and raise this number."
+            exit 1
+          fi
+          echo "waves=$waves" >>"$GITHUB_OUTPUT"
+        env:
+          MATRIX: ${{ steps.stacks.outputs.matrix }}
+
+  # A wave starts when every stack of the wave before it is deployed.
+  wave-1:
+    needs: guard
+    if: fromJSON(needs.guard.outputs.waves)[0]
+    permissions: { contents: read, id-token: write }
+    uses: ./.github/workflows/deploy-wave.yml
+    secrets: inherit
+    with:
+      matrix: ${{ toJSON(fromJSON(needs.guard.outputs.waves)[0]) }}
+      guard-attempt: ${{ needs.guard.outputs.attempt }}
+
+  wave-2:
+    needs: [guard, wave-1]
+    if: fromJSON(needs.guard.outputs.waves)[1]
+    permissions: { contents: read, id-token: write }
+    uses: ./.github/workflows/deploy-wave.yml
+    secrets: inherit
+    with:
+      matrix: ${{ toJSON(fromJSON(needs.guard.outputs.waves)[1]) }}
+      guard-attempt: ${{ needs.guard.outputs.attempt }}
+
+  wave-3:
+    needs: [guard, wave-2]
+    if: fromJSON(needs.guard.outputs.waves)[2]
+    permissions: { contents: read, id-token: write }
+    uses: ./.github/workflows/deploy-wave.yml
+    secrets: inherit
+    with:
+      matrix: ${{ toJSON(fromJSON(needs.guard.outputs.waves)[2]) }}
+      guard-attempt: ${{ needs.guard.outputs.attempt }}
+
+  wave-4:
+    needs: [guard, wave-3]
+    if: fromJSON(needs.guard.outputs.waves)[3]
+    permissions: { contents: read, id-token: write }
+    uses: ./.github/workflows/deploy-wave.yml
+    secrets: inherit
+    with:
+      matrix: ${{ toJSON(fromJSON(needs.guard.outputs.waves)[3]) }}
+      guard-attempt: ${{ needs.guard.outputs.attempt }}

@@ -7,6 +7,7 @@ use anyhow::Result;
 use crate::{
     azure::AzureOptions,
     commands::{Session, init::Init},
+    compile::BicepOptions,
     system::exit_code,
     text::{duration, values::List},
 };
@@ -28,14 +29,19 @@ pub struct Arguments {
     #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = duration::parse)]
     timeout: Duration,
     #[command(flatten)]
+    bicep: BicepOptions,
+    #[command(flatten)]
     pub azure: AzureOptions,
 }
 
 impl Arguments {
     pub async fn run(&self, session: &Session, config: Option<&Path>) -> Result<u8> {
         let subscriptions = self.subscription_id.iter().flat_map(|list| list.0.clone()).collect();
-        let init = Init { session, dry_run: self.dry_run, offline: self.offline, subscriptions, timeout: self.timeout };
-        init.run(config).await?;
-        Ok(exit_code::PASSED)
+        let bicep = &session.bicep(&self.bicep, self.timeout);
+        let init =
+            Init { bicep, session, dry_run: self.dry_run, offline: self.offline, subscriptions, timeout: self.timeout };
+        let result = init.run(config).await;
+        bicep.stop().await;
+        result.map(|()| exit_code::PASSED)
     }
 }

@@ -58,10 +58,9 @@ impl Filler<'_> {
     }
 
     fn parse_as_written(&self, text: &str) -> Result<Parameters> {
-        let keep_token = |name: &str| Ok(TokenValue { text: format!("#{{{name}}}#"), needs_quotes: true });
         let json = match self.syntax {
             Syntax::Azd => input::parse_json(text),
-            Syntax::Tokens => input::parse_json(&file_placeholders::fill_tokens(text, keep_token)?),
+            Syntax::Tokens => input::parse_json(&file_placeholders::with_tokens_quoted(text)?),
         };
         Parameters::from_file(&json.context("it is not valid JSON")?)
     }

@@ -97,9 +97,11 @@ impl Checkout {
     }
 
     fn files_below(&self, folder: &str) -> Vec<String> {
+        const PIPELINE_FOLDERS: [&str; 8] =
+            [".ado", ".azdo", ".azure-devops", ".azure-pipelines", ".azuredevops", ".ci", ".github", ".pipelines"];
         let mut files = Vec::new();
         for name in self.names_in(folder) {
-            if name.starts_with('.') && name != ".github" {
+            if name.starts_with('.') && !PIPELINE_FOLDERS.contains(&name.as_str()) {
                 continue;
             }
             let path = repo_path::child(folder, &name);

@@ -72,6 +72,11 @@ pub struct TokenValue {
     pub needs_quotes: bool,
 }
 
+/// Puts quotes around each token that has none, so that the file can be parsed as it is.
+pub fn with_tokens_quoted(json: &str) -> Result<String> {
+    fill_tokens(json, |name| Ok(TokenValue { text: format!("#{{{name}}}#"), needs_quotes: true }))
+}
+
 /// Works on the file's text, because a token for a number may stand without quotes. `value_of` is given the name as
 /// the token spells it.
 pub fn fill_tokens(json: &str, mut value_of: impl FnMut(&str) -> Result<TokenValue>) -> Result<String> {

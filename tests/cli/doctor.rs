@@ -10,7 +10,7 @@ use crate::{
     support::{
         outcome::Outcome,
         run::Run,
-        world::{CONFIG, World, config, sites, stack_id},
+        world::{CONFIG, World, config, sites, stack_id, stacks},
     },
 };
 
@@ -232,4 +232,14 @@ fn every_unset_variable_is_named_at_once() {
 fn deny_settings_that_differ_from_the_live_stacks_get_a_warning() {
     doctor(&world("deny-settings-mode: denyDelete")).stdout_has("with other deny settings than the config's");
     doctor(&world("deny-settings-apply-to-child-scopes: true")).exits(0).stdout_has("All is well");
+}
+
+#[test]
+fn a_classic_deployment_that_is_configured_as_a_stack_is_named() {
+    let world = World::new();
+    world.repo.write_json("app.json", &sites(&["a"])).write(CONFIG, config(&stacks(&["app"])));
+    let doctor = || world.repo.run(&["doctor"]).arm(&world.arm).output();
+    doctor().stdout_has("Azure has no stack").never_shows("type: deployment");
+    world.arm.add_resource(&ids::resource(&ids::group("rg"), "Microsoft.Resources/deployments", "app"), json!({}));
+    doctor().exits(1).stdout_has("write `type: deployment`");
 }

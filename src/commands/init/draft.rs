@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use crate::{stack::EntryFiles, text::repo_path::is_bicep};
+
 pub const FILE_KEYS: [&str; 2] = ["parameters-file", "template-file"];
 pub const SUBSCRIPTION_VARIABLE: &str = "${AZURE_SUBSCRIPTION_ID}";
 
@@ -23,7 +25,11 @@ pub struct Draft {
     /// The paths among the values start at the repository's root.
     pub keys: Keys,
     pub environment: Option<String>,
-    /// The template's `targetScope`. It is set only for a draft that no deploy step describes.
+    /// A deploy describes the stack. Otherwise only its files do.
+    pub is_from_deploy: bool,
+    /// The parts of its paths that the deploy leaves open. Each is the name for a capture, and this stack's text.
+    pub captures: Vec<(String, String)>,
+    /// The template's `targetScope`.
     pub target_scope: Option<String>,
     /// The path has no distinctive word, so the guessed name is that of the repository.
     pub is_named_after_repository: bool,
@@ -50,6 +56,17 @@ impl Draft {
         FILE_KEYS.into_iter().find_map(|key| self.text(key))
     }
 
+    pub fn entry(&self) -> EntryFiles {
+        let paths = FILE_KEYS.iter().rev().filter_map(|key| self.text(key)).map(str::to_owned).collect();
+        let has_json_parameters = self.text("parameters-file").is_some_and(|file| !is_bicep(file));
+        let placeholder_syntax = self.text("placeholders").and_then(|syntax| syntax.parse().ok());
+        EntryFiles { paths, placeholder_syntax: placeholder_syntax.filter(|_| has_json_parameters) }
+    }
+
+    pub fn is_stack(&self) -> bool {
+        self.text("type") != Some("deployment")
+    }
+
     /// Adds the keys that a stack must have and that no source has given.
     pub fn fill_in_required_keys(&mut self) {
         self.fill_in_scope_keys();
@@ -59,8 +76,7 @@ impl Draft {
             self.set("validation-level", "providerNoRbac");
         }
 
-        let is_stack = self.text("type") != Some("deployment");
-        if is_stack && self.text("action-on-unmanage-resources").is_none() {
+        if self.is_stack() && self.text("action-on-unmanage-resources").is_none() {
             let what_to_check = "what your deploy uses: detachAll, deleteResources or deleteAll";
             self.guess_if_missing("action-on-unmanage", "deleteResources", what_to_check);
         }
@@ -69,7 +85,9 @@ impl Draft {
     /// The config infers the scope from the keys that are present, so the keys of other scopes are removed.
     fn fill_in_scope_keys(&mut self) {
         let scope = self.text("scope").or(self.target_scope.as_deref()).unwrap_or("resourceGroup").to_lowercase();
-        self.keys.remove("scope");
+        if !self.is_guessed("scope") {
+            self.keys.remove("scope");
+        }
         if scope == "tenant" {
             self.set("scope", "tenant");
             self.set("type", "deployment");

@@ -10,9 +10,7 @@ use super::{
 use crate::{
     bicep::{self, Graph},
     stack::target_scope_of,
-    system::input,
     text::{
-        json::text_member,
         repo_path::{file_name, folder_of, has_extension, is_bicep},
         wording::{quoted, words},
     },
@@ -20,7 +18,6 @@ use crate::{
 
 /// The templates in folders with these names are not deployed on their own.
 const IGNORED_FOLDERS: &[&str] = &["module", "modules", "tests", "e2e", "examples", "samples", "fixtures"];
-const ARM_SCHEMA_HOST: &str = "schema.management.azure.com";
 
 /// Skips the files that a draft in `from_steps` deploys. What can't be used is added to `warnings`.
 pub fn drafts(repository: &Repository, from_steps: &[Draft], warnings: &mut BTreeSet<String>) -> Vec<Draft> {
@@ -63,6 +60,11 @@ pub fn drafts(repository: &Repository, from_steps: &[Draft], warnings: &mut BTre
     }
 
     names::guess_names_and_environments(repository, &mut drafts);
+    for draft in &mut drafts {
+        draft.guess("type", "deploymentStack", "write `deployment` if your deploy makes no stack");
+        let scope = draft.target_scope.clone().unwrap_or("resourceGroup".to_owned());
+        draft.guess("scope", scope, "the template's scope; a stack may also live above that");
+    }
     drafts
 }
 
@@ -125,7 +127,7 @@ impl<'a> DeploymentFiles<'a> {
     }
 
     fn add_json_file(&mut self, repository: &Repository, file: &'a str, bicep_stems: &HashSet<&str>) {
-        let Some(schema) = lowercase_arm_schema(repository, file) else { return };
+        let Some(schema) = repository.lowercase_arm_schema(file) else { return };
         let stem = without_extension(file);
         if schema.contains("deploymentparameters") {
             let is_compiled = repository.files.binary_search(&format!("{stem}.bicepparam")).is_ok();
@@ -162,12 +164,6 @@ impl<'a> DeploymentFiles<'a> {
         let named: Vec<&str> = self.templates().filter(|template| is_named_in(template, &name_words)).collect();
         only_one(&named)
     }
-}
-
-fn lowercase_arm_schema(repository: &Repository, file: &str) -> Option<String> {
-    let text = repository.read_if(file, |text| text.contains(ARM_SCHEMA_HOST))?;
-    let json = input::parse_json(&text).ok()?;
-    text_member(&json, "$schema").map(str::to_lowercase)
 }
 
 /// Chooses among one folder's templates, for a parameters file whose name consists of `name_words`.

@@ -20,6 +20,8 @@ pub struct Layout {
     pub defaults: Keys,
     pub environments: BTreeMap<String, Keys>,
     pub stacks: Vec<Draft>,
+    /// These files look like stacks, and no deploy was found for them.
+    pub undeployed_files: Vec<String>,
 }
 
 /// A pattern, with the stacks that it could replace.
@@ -85,7 +87,7 @@ impl Layout {
         }
 
         let to_exclude = patterns::files_to_exclude(repository, &pattern, &members);
-        if to_exclude.len() >= members.len() {
+        if to_exclude.len() >= members.len() && pattern.captures.is_empty() {
             return None;
         }
         if !to_exclude.is_empty() {
@@ -124,12 +126,17 @@ fn pattern_groups(stacks: &[Draft]) -> Vec<PatternGroup> {
     for stack in stacks {
         for pattern in patterns::candidates_for(stack) {
             match groups.iter_mut().find(|group| is_same_entry(&group.pattern, &pattern)) {
+                Some(group) if group.members.last().is_some_and(|last| is_same_entry(last, stack)) => {}
                 Some(group) => group.members.push(stack.clone()),
                 None => groups.push(PatternGroup { pattern, members: vec![stack.clone()] }),
             }
         }
     }
-    groups.retain(|group| group.members.len() > 1);
+    // A deploy's own pattern also covers the files that are added later, so it is worth having for one stack.
+    let is_of_deploy = |group: &PatternGroup| {
+        patterns::pattern_of_deploy(&group.members[0]).is_some_and(|it| is_same_entry(&it, &group.pattern))
+    };
+    groups.retain(|group| group.members.len() > 1 || is_of_deploy(group));
     groups.sort_by_key(|group| Reverse(group.members.len()));
     groups
 }

@@ -6,9 +6,9 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use super::{
-    Init,
+    Init, Repository, declared,
     draft::{Draft, Keys, SUBSCRIPTION_VARIABLE, escape_variables},
-    matching::{self, Fit},
+    matching,
 };
 use crate::{
     azure::{self, ListedStack, sign_in_is_set_up, subscription_of_azure_cli},
@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// Nothing here is an error, because the guesses can stay when Azure gives no answer.
-pub async fn replace_guesses(init: &Init<'_>, drafts: &mut [Draft]) {
+pub async fn replace_guesses(init: &Init<'_>, repository: &Repository<'_>, drafts: &mut [Draft]) {
     let session = init.session;
     let console = &session.console;
     if !sign_in_is_set_up(&session.azure.options, &session.env) {
@@ -39,7 +39,21 @@ pub async fn replace_guesses(init: &Init<'_>, drafts: &mut [Draft]) {
     console.progress(&format!("Found {} in Azure.", counted(stacks.len(), "stack")));
 
     stacks.retain(|stack| !drafts.iter().any(|draft| is_known_to_deploy(draft, stack)));
-    let unmatched = copy_settings_of_matches(drafts, stacks, subscription_in_variable);
+    let mut to_match: Vec<&mut Draft> = drafts.iter_mut().filter(|it| it.is_stack() && it.is_guessed("name")).collect();
+    let overlaps = declared::overlaps(init, repository, &to_match, &stacks).await;
+    let pairs = matching::best_pairs(&to_match, &stacks, &overlaps);
+    for pair in &pairs {
+        let mut keys = keys_of(&stacks[pair.stack_index], subscription_in_variable);
+        if pair.fit.is_loose() {
+            for setting in keys.values_mut() {
+                setting.guess = Some("from a live stack whose name does not fit this file");
+            }
+        }
+        copy_settings(to_match[pair.draft_index], keys);
+    }
+
+    let is_matched = |index: usize| pairs.iter().any(|pair| pair.stack_index == index);
+    let unmatched: Vec<&ListedStack> = (0..stacks.len()).filter(|it| !is_matched(*it)).map(|it| &stacks[it]).collect();
     if !unmatched.is_empty() {
         let names = listed(unmatched.iter().map(|stack| &stack.address.name));
         init.warn(&format!("No file was matched to {names} in Azure. Add those that this repository deploys."));
@@ -91,32 +105,21 @@ fn is_known_to_deploy(draft: &Draft, stack: &ListedStack) -> bool {
     !draft.is_guessed("name") && draft.text("name").is_some_and(|name| name.eq_ignore_ascii_case(&stack.address.name))
 }
 
-/// Gives each draft with a guessed name the settings of its live stack. Returns the stacks that match no draft.
-fn copy_settings_of_matches(
-    drafts: &mut [Draft],
-    mut stacks: Vec<ListedStack>,
-    subscription_in_variable: Option<&str>,
-) -> Vec<ListedStack> {
-    let mut unmatched_drafts: Vec<&mut Draft> = drafts.iter_mut().filter(|draft| draft.is_guessed("name")).collect();
-    let is_only_pair = unmatched_drafts.len() == 1 && stacks.len() == 1;
-
-    // Removing a pair can settle a tie among the rest, so the search starts again each time.
-    while let Some(pair) = matching::best_pair(&unmatched_drafts, &stacks, is_only_pair) {
-        let draft = unmatched_drafts.remove(pair.draft_index);
-        let stack = stacks.remove(pair.stack_index);
-
-        let mut keys = keys_of(&stack, subscription_in_variable);
-        if pair.fit == Fit::Loose {
-            for setting in keys.values_mut() {
-                setting.guess = Some("from a live stack whose name does not fit this file");
-            }
-        }
-        draft.keys.extend(keys);
+/// What a deploy states stays, because the next deploy goes by that and not by the last one.
+pub fn copy_settings(draft: &mut Draft, mut keys: Keys) {
+    draft.keys.retain(|key, setting| setting.guess.is_none() || !["type", "scope"].contains(&key.as_str()));
+    let is_stated = |key: &str| draft.keys.contains_key(key) && !draft.is_guessed(key);
+    let states_action = is_stated("action-on-unmanage") || is_stated("action-on-unmanage-resources");
+    keys.retain(|key, _| {
+        !is_stated(key) && !(states_action && (key.starts_with("action-on-") || key.starts_with("deny-")))
+    });
+    if !states_action {
+        draft.keys.retain(|key, _| !key.starts_with("action-on-"));
     }
-    stacks
+    draft.keys.extend(keys);
 }
 
-fn keys_of(stack: &ListedStack, subscription_in_variable: Option<&str>) -> Keys {
+pub fn keys_of(stack: &ListedStack, subscription_in_variable: Option<&str>) -> Keys {
     let mut draft = Draft::default();
     draft.guess("name", escape_variables(&stack.address.name), "the live stack that fits this file best");
     copy_scope(&mut draft, stack, subscription_in_variable);

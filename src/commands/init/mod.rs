@@ -1,18 +1,21 @@
 //! `init` writes a first config from the repository's deploy steps, its files and the live stacks.
 
+mod declared;
+mod deployed_files;
+mod deploys;
 mod draft;
 mod entry_files;
-mod expressions;
+mod file_facts;
+mod from_deploys;
 mod layout;
 mod live;
 mod matching;
-mod matrix;
 mod names;
+mod own_variables;
 mod patterns;
 mod repository;
 mod snippet;
-mod steps;
-mod workflow;
+mod translation;
 mod yaml;
 
 use std::{
@@ -25,9 +28,10 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-use self::{draft::Draft, layout::Layout, repository::Repository};
+use self::{draft::Draft, file_facts::FileFacts, layout::Layout, repository::Repository};
 use crate::{
     commands::Session,
+    compile::BicepCli,
     config::{Config, DEFAULT_NAMES},
     system::input,
     text::wording::{counted, listed, quoted},
@@ -39,6 +43,8 @@ pub struct Init<'a> {
     pub offline: bool,
     pub subscriptions: Vec<String>,
     pub timeout: Duration,
+    /// It serves only to match live stacks by their resources.
+    pub bicep: &'a BicepCli<'a>,
 }
 
 impl Init<'_> {
@@ -53,13 +59,13 @@ impl Init<'_> {
             return self.print_snippet(&repository, &path, &config);
         }
 
-        let drafts = self.find_stacks(&repository).await;
+        let (drafts, undeployed_files) = self.find_stacks(&repository).await;
         ensure!(
             !drafts.is_empty(),
             "found no Bicep file, parameters file or ARM template that looks like a stack; run this in the folder that has them, or write the config by hand"
         );
 
-        let layout = Layout::shortest(&repository, drafts);
+        let layout = Layout { undeployed_files, ..Layout::shortest(&repository, drafts) };
         let text = layout.render(&repository.config_folder);
         let config =
             repository.load_config(&text).context("the config that was worked out does not load; write it by hand")?;
@@ -70,7 +76,7 @@ impl Init<'_> {
         File::create_new(&path)
             .and_then(|mut file| file.write_all(text.as_bytes()))
             .with_context(|| format!("cannot write {}", path.display()))?;
-        self.announce_config(&path, &config, layout.guess_count());
+        self.announce_config(&path, &config, &layout);
         self.print_snippet(&repository, &path, &config)
     }
 
@@ -82,18 +88,33 @@ impl Init<'_> {
         Ok(config)
     }
 
-    async fn find_stacks(&self, repository: &Repository<'_>) -> Vec<Draft> {
-        let mut warnings = BTreeSet::new();
-        let mut drafts = steps::drafts(repository, &mut warnings);
-        drafts.extend(entry_files::drafts(repository, &drafts, &mut warnings));
+    /// Returns the stacks, and the files that look like stacks although no deploy was found for them.
+    async fn find_stacks(&self, repository: &Repository<'_>) -> (Vec<Draft>, Vec<String>) {
+        let mut facts = FileFacts::new(repository);
+        let (mut warnings, mut warnings_about_files) = (BTreeSet::new(), BTreeSet::new());
+        let from_files = entry_files::drafts(repository, &[], &mut warnings_about_files);
+        let deploys = deploys::find(repository, &mut warnings);
+        let mut drafts = from_deploys::drafts(&mut facts, &deploys, &from_files, &mut warnings);
+
+        let mut undeployed_files = Vec::new();
+        if drafts.is_empty() {
+            drafts = from_files;
+            drafts.iter_mut().for_each(|draft| facts.describe(draft));
+            warnings.extend(warnings_about_files);
+        } else {
+            let others = entry_files::drafts(repository, &drafts, &mut warnings);
+            undeployed_files.extend(others.into_iter().map(|draft| draft.origin));
+        }
         for warning in &warnings {
             self.warn(warning);
         }
 
         if !drafts.is_empty() && !self.offline {
-            live::replace_guesses(self, &mut drafts).await;
+            live::replace_guesses(self, repository, &mut drafts).await;
         }
-        self.keep_valid_drafts(repository, drafts)
+        drafts.iter_mut().for_each(Draft::fill_in_required_keys);
+        own_variables::separate_environments(&mut drafts, &mut facts);
+        (self.keep_valid_drafts(repository, drafts), undeployed_files)
     }
 
     /// Loads each draft on its own, so that one invalid stack does not prevent a config for all the others.
@@ -102,16 +123,24 @@ impl Init<'_> {
         let mut taken_keys = HashSet::new();
         let mut valid = Vec::new();
         for mut draft in drafts {
-            draft.fill_in_required_keys();
             let origin = quoted(&draft.origin);
-            let text = Layout::plain(vec![draft.clone()]).render(&repository.config_folder);
-            let stack = match repository.load_config(&text) {
-                Ok(mut config) => config.stacks.swap_remove(0),
+            let mut stack = match repository.load_draft(&draft) {
+                Ok(stack) => stack,
                 Err(error) => {
                     self.warn(&format!("{origin} is left out: {}", error.root_cause()));
                     continue;
                 }
             };
+            // Classic deployments may share a name in Azure, but the config tells them apart by it.
+            let name = draft.text("name").unwrap_or_default().to_owned();
+            for number in 2.. {
+                if !seen_ids.contains(&stack.id) || (draft.is_stack() && !draft.is_guessed("name")) {
+                    break;
+                }
+                draft.guess("name", format!("{name}-{number}"), "another deploy in this scope has the same name");
+                let Ok(renamed) = repository.load_draft(&draft) else { break };
+                stack = renamed;
+            }
             if !seen_ids.insert(stack.id) {
                 self.warn(&format!("{origin} is left out, as it would be the stack {} again", quoted(&stack.key)));
                 continue;
@@ -126,9 +155,14 @@ impl Init<'_> {
         valid
     }
 
-    fn announce_config(&self, path: &Path, config: &Config, guess_count: usize) {
+    fn announce_config(&self, path: &Path, config: &Config, layout: &Layout) {
+        let guess_count = layout.guess_count();
         let console = &self.session.console;
         console.progress(&format!("Wrote {} with {}.", path.display(), counted(config.stacks.len(), "stack")));
+        if !layout.undeployed_files.is_empty() {
+            let files = counted(layout.undeployed_files.len(), "file");
+            console.progress(&format!("It lists {files} in a comment, for which no deploy was found."));
+        }
         if guess_count > 0 {
             let lines = counted(guess_count, "line");
             console.progress(&format!("Review the {lines} marked `guess`, and then run `whatif-gate doctor`."));

@@ -47,7 +47,8 @@ const GENERIC_WORDS: &[&str] = &[
     "envs",
     "environments",
 ];
-const LONGEST_NAME: usize = 80;
+/// A classic deployment's name has at most 64 characters, and a number may be added to this.
+const LONGEST_NAME: usize = 60;
 
 pub fn is_environment(word: &str) -> bool {
     ENVIRONMENT_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word))
@@ -102,6 +103,12 @@ fn distinctive_words<'a>(path: &'a str, environment: Option<&str>) -> Vec<&'a st
     distinctive
 }
 
-fn name_from(words: Vec<&str>) -> String {
+pub fn name_for_file(file: &str) -> String {
+    let stem = without_extension(file);
+    let distinctive = distinctive_words(stem, None);
+    name_from(if distinctive.is_empty() { words(stem).collect() } else { distinctive })
+}
+
+pub fn name_from(words: Vec<&str>) -> String {
     words.join("-").chars().take(LONGEST_NAME).collect()
 }

@@ -13,17 +13,27 @@ use crate::{
     },
 };
 
-/// Lists the patterns that would match `stack`. The first has `{env}` for its environment. Each of the others also has
-/// `{app}` for one more part of its path.
+/// Lists the patterns that would match `stack`. The first is the deploy's own, if its path is open. The next has `{env}`
+/// for the environment, and each of the others also has `{app}` for one more part of the path.
 pub fn candidates_for(stack: &Draft) -> Vec<Draft> {
     let for_any_environment = with_environment_capture(stack);
     let path = for_any_environment.entry_file().unwrap_or_default().replace("{env}", ".");
 
-    let mut candidates = vec![for_any_environment.clone()];
+    let mut candidates = Vec::from_iter(pattern_of_deploy(stack));
+    candidates.push(for_any_environment.clone());
     for part in possible_app_names(&path) {
         candidates.push(with_capture(&for_any_environment, part, "{app}"));
     }
     candidates
+}
+
+pub fn pattern_of_deploy(stack: &Draft) -> Option<Draft> {
+    stack.captures.first()?;
+    let mut pattern = with_environment_capture(stack);
+    for (name, value) in stack.captures.iter().filter(|(_, value)| !value.contains('/')) {
+        pattern = with_capture(&pattern, value, &format!("{{{name}}}"));
+    }
+    Some(pattern)
 }
 
 /// A stack whose path does not name its environment stays as it is.

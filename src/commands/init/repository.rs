@@ -4,13 +4,16 @@ use std::{cell::RefCell, collections::HashSet, path::Path};
 
 use anyhow::Result;
 
+use super::{draft::Draft, file_facts::parse_json, layout::Layout};
 use crate::{
     commands::Session,
-    config::{Config, ConfigFile, Overrides},
+    config::{Config, ConfigFile, Overrides, Stack},
     repo::Checkout,
     system::{env::Env, input},
-    text::wording::quoted,
+    text::{json::text_member, repo_path::has_extension, wording::quoted},
 };
+
+const ARM_SCHEMA_HOST: &str = "schema.management.azure.com";
 
 /// All paths here start at the repository's root.
 pub struct Repository<'a> {
@@ -66,9 +69,42 @@ impl<'a> Repository<'a> {
         }
     }
 
+    pub fn lowercase_arm_schema(&self, file: &str) -> Option<String> {
+        let text = self.read_if(file, |text| text.contains(ARM_SCHEMA_HOST))?;
+        text_member(&parse_json(&text), "$schema").map(str::to_lowercase)
+    }
+
+    /// Whether the file can be the value of `template-file` or of `parameters-file`, whichever `key` is.
+    pub fn is_for_arm(&self, file: &str, key: &str) -> bool {
+        let (extension, schema) =
+            if key == "template-file" { ("bicep", "template") } else { ("bicepparam", "parameters") };
+        let has_schema =
+            || self.lowercase_arm_schema(file).is_some_and(|own| own.contains(&format!("deployment{schema}")));
+        has_extension(file, &[extension]) || (has_extension(file, &["json", "jsonc"]) && has_schema())
+    }
+
+    /// Returns the one file whose path ends most like `path`. At least their names must be the same.
+    pub fn file_ending_like(&self, path: &str) -> Option<String> {
+        let likeness = |file: &String| {
+            file.rsplit('/')
+                .zip(path.rsplit(['/', '\\']))
+                .take_while(|(own, other)| own.eq_ignore_ascii_case(other))
+                .count()
+        };
+        let best = self.files.iter().map(likeness).max().filter(|best| *best > 0)?;
+        let mut files = self.files.iter().filter(|file| likeness(file) == best);
+        files.next().filter(|_| files.next().is_none()).cloned()
+    }
+
     pub fn is_below_config(&self, file: &str) -> bool {
         self.config_folder.is_empty()
             || file.strip_prefix(&self.config_folder).is_some_and(|rest| rest.starts_with('/'))
+    }
+
+    /// Loads a config that has only this stack.
+    pub fn load_draft(&self, draft: &Draft) -> Result<Stack> {
+        let text = Layout::plain(vec![draft.clone()]).render(&self.config_folder);
+        Ok(self.load_config(&text)?.stacks.swap_remove(0))
     }
 
     /// Loads the text of a config as any command would, with no variable set.

@@ -2,14 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use super::{Repository, workflow::is_workflow, yaml::inline_yaml};
+use super::{
+    Repository,
+    deploys::{is_pipeline, is_workflow},
+    file_facts::FileFacts,
+    yaml::inline_yaml,
+};
 use crate::{
     bicep::Graph,
     config::{Config, DEFAULT_NAMES, Stack},
+    redact::sounds_secret,
     system::{env::is_variable_name, variables},
     text::{
         json::strings_in,
-        repo_path::has_extension,
         wording::{DOCS, listed},
     },
 };
@@ -38,7 +43,7 @@ pub fn for_repository(repository: &Repository, config_name: &str, config: &Confi
         pipeline_snippet(&inputs, &variable_names)
     } else {
         inputs.extend(registry_line("bicep-registry", &registries));
-        workflow_snippet(&inputs, &variable_names, &KnownSecrets::new(config, &workflows))
+        workflow_snippet(&inputs, &variable_names, &KnownSecrets::new(repository, config, &workflows))
     };
     if !registries.is_empty() {
         snippet.instruction += &format!(
@@ -100,19 +105,6 @@ fn input_lines(config_folder: &str, config_name: &str) -> Vec<String> {
     lines
 }
 
-fn is_pipeline(repository: &Repository, file: &str) -> bool {
-    if !has_extension(file, &["yml", "yaml"]) {
-        return false;
-    }
-    let has_pipeline_name = file.to_lowercase().contains("azure-pipelines");
-    let text = repository.read_if(file, |text| has_pipeline_name || text.lines().any(is_pipeline_line));
-    has_pipeline_name || text.is_some()
-}
-
-fn is_pipeline_line(line: &str) -> bool {
-    line.starts_with("trigger:") || line.starts_with("pool:") || line.trim_start().starts_with("- task:")
-}
-
 fn pipeline_snippet(inputs: &[String], variable_names: &BTreeSet<String>) -> Snippet {
     let variables: Vec<String> = variable_names.iter().map(|name| format!("{name}: $({name})")).collect();
 
@@ -146,11 +138,12 @@ fn workflow_snippet(inputs: &[String], variable_names: &BTreeSet<String>, secret
 /// The names that the repository treats as secrets. What the deploy keeps secret must stay so in the new workflow.
 struct KnownSecrets<'a> {
     declared_in_config: BTreeSet<&'a str>,
+    for_secure_parameters: BTreeSet<String>,
     read_by_workflows: BTreeSet<&'a str>,
 }
 
 impl<'a> KnownSecrets<'a> {
-    fn new(config: &'a Config, workflows: &'a [String]) -> Self {
+    fn new(repository: &Repository, config: &'a Config, workflows: &'a [String]) -> Self {
         let mut declared_in_config = BTreeSet::new();
         for stack in &config.stacks {
             if let Some(names) = &stack.keys.secret_env {
@@ -165,10 +158,16 @@ impl<'a> KnownSecrets<'a> {
                 read_by_workflows.insert(&rest[..name_length]);
             }
         }
-        Self { declared_in_config, read_by_workflows }
+        let facts = FileFacts::new(repository);
+        let for_secure_parameters =
+            config.stacks.iter().flat_map(|it| facts.variables_for_secure_parameters(it)).collect();
+        Self { declared_in_config, for_secure_parameters, read_by_workflows }
     }
 
     fn contains(&self, name: &str) -> bool {
+        if self.for_secure_parameters.contains(name) || sounds_secret(name) {
+            return true;
+        }
         if self.declared_in_config.contains(name) || self.read_by_workflows.contains(name) {
             return true;
         }

@@ -5,7 +5,6 @@ use serde_json::Value;
 use super::{
     draft::{Draft, FILE_KEYS, Keys, Setting},
     layout::{Layout, PER_STACK_KEYS},
-    workflow::is_workflow,
 };
 use crate::text::{
     repo_path,
@@ -35,12 +34,18 @@ impl Layout {
             text += "\nenvironments: # each can have a `gate` of its own\n";
         }
         for (name, keys) in &self.environments {
-            text += &format!("  {}:\n{}", inline_yaml(&name.as_str().into()), key_lines(keys, "    "));
+            text += &environment_entry(name, keys);
         }
 
         text += "\nstacks:\n";
         for stack in &self.stacks {
             text += &stack_entry(stack, config_folder);
+        }
+        if !self.undeployed_files.is_empty() {
+            text += "  # No deploy was found for these files. Add a stack for each that you deploy in another way.\n";
+        }
+        for file in &self.undeployed_files {
+            text += &format!("  #   {}\n", visible(&repo_path::relative_to(config_folder, file)));
         }
         text + GATE_SECTION
     }
@@ -50,6 +55,20 @@ impl Layout {
 fn schema_url() -> String {
     let raw_files = env!("CARGO_PKG_REPOSITORY").replacen("github.com", "raw.githubusercontent.com", 1);
     format!("{raw_files}/main/docs/whatif-gate.schema.json")
+}
+
+fn environment_entry(name: &str, keys: &Keys) -> String {
+    let name = inline_yaml(&name.into());
+    match keys.first_key_value() {
+        Some((key, setting)) if keys.len() == 1 => {
+            format!("  {name}: {{ {key}: {} }}{}\n", setting.value, remark_on(setting))
+        }
+        _ => format!("  {name}:\n{}", key_lines(keys, "    ")),
+    }
+}
+
+fn remark_on(setting: &Setting) -> String {
+    setting.guess.map(|what_to_check| format!(" # guess: {what_to_check}")).unwrap_or_default()
 }
 
 fn stack_entry(stack: &Draft, config_folder: &str) -> String {
@@ -64,7 +83,7 @@ fn stack_entry(stack: &Draft, config_folder: &str) -> String {
     }
 
     let list_item = key_lines(&stack.keys, "    ").replacen("    ", "  - ", 1);
-    if is_workflow(&stack.origin) { format!("  # From {}\n{list_item}", visible(&stack.origin)) } else { list_item }
+    if stack.is_from_deploy { format!("  # From {}\n{list_item}", visible(&stack.origin)) } else { list_item }
 }
 
 fn key_lines(keys: &Keys, indent: &str) -> String {
@@ -73,11 +92,15 @@ fn key_lines(keys: &Keys, indent: &str) -> String {
 
     let mut text = String::new();
     for (key, setting) in ordered {
-        text += &format!("{indent}{key}: {}", inline_yaml(&setting.value));
-        if let Some(what_to_check) = setting.guess {
-            text += &format!(" # guess: {what_to_check}");
+        // A mapping on one line is hard to edit, so each of its entries gets a line.
+        if let Some(entries) = setting.value.as_object().filter(|entries| entries.len() > 1) {
+            text += &format!("{indent}{key}:{}\n", remark_on(setting));
+            for (name, value) in entries {
+                text += &format!("{indent}  {}: {}\n", inline_yaml(&name.as_str().into()), inline_yaml(value));
+            }
+        } else {
+            text += &format!("{indent}{key}: {}{}\n", inline_yaml(&setting.value), remark_on(setting));
         }
-        text.push('\n');
     }
     text
 }

@@ -107,3 +107,16 @@ fn all_that_comes_from_a_live_stack_with_another_name_is_a_guess() {
     assert_eq!(keys(&world.repo), ["dev/shop-dev", "prod/shop-prod"]);
     assert_config_has(&world.repo, &["action-on-unmanage: detachAll # guess", "resource-group-name: rg # guess"]);
 }
+
+#[test]
+fn live_stacks_are_matched_by_their_resources_whatever_their_names() {
+    let world = World::new();
+    for (file, live_name, names) in [("web", "alpha", ["a", "b"]), ("data", "web", ["c", "d"])] {
+        world.repo.write_json(&format!("{file}.json"), &sites(&names));
+        world.arm.deploy(&stack_id(live_name), &sites(&names), json!({}), Settings::detach_all());
+    }
+    world.repo.run(&["init", "--subscription-id", ids::SUBSCRIPTION]).arm(&world.arm).output().exits(0);
+    assert_eq!(world.repo.run(&["settings", "alpha"]).output().json()["template-file"], "web.json");
+    assert_eq!(world.repo.run(&["settings", "web"]).output().json()["template-file"], "data.json");
+    assert!(!world.repo.read(CONFIG).contains("type:"));
+}

@@ -1,5 +1,6 @@
 //! `init`: from a repository with no config to one that loads.
 
+mod deploys;
 mod encodings;
 mod leaves_nothing_out;
 
@@ -141,11 +142,10 @@ fn what_cannot_be_used_is_told_and_the_rest_is_written() {
     repo.write("a,b {x}/main.bicep", SITE).write("007.bicep", SITE).write("it's: #1.bicep", SITE);
     let outcome = init(&repo);
     outcome.stderr_has("broken.yml` is passed over").stderr_has("`infra/dev.json`, is no file");
-    assert!(
-        ["007", "it-s-1", "prod/shop"].iter().all(|key| keys(&repo).contains(&key.to_string())),
-        "{}",
-        repo.read(CONFIG)
-    );
+    assert_eq!(keys(&repo), ["prod/shop"]);
+
+    init(repo.remove(CONFIG).remove(".github/workflows/deploy.yml"));
+    assert!(["007", "it-s-1"].iter().all(|key| keys(&repo).contains(&key.to_string())), "{}", repo.read(CONFIG));
 }
 
 #[test]

@@ -108,6 +108,7 @@ fn the_deploy_workflow_blocks_a_delete_from_an_earlier_push_and_hands_on_the_set
     let push = json!({ "before": before, "after": after, "ref": "refs/heads/main" });
     let job = || world.repo.run(&[]).arm(&world.arm).github_event(&world.github, "push", push.clone());
     let guard = our_steps(&jobs["guard"]);
+    let jobs = &example("deploy-wave")["jobs"];
 
     assert_eq!(run_step(job(), guard[0], &Value::Null).exits(1).outputs()["stacks"], r#"["prod/shop"]"#);
 
@@ -124,4 +125,28 @@ fn the_deploy_workflow_blocks_a_delete_from_an_earlier_push_and_hands_on_the_set
     world.repo.write(CONFIG, world.repo.read(CONFIG).replace("shop.json,", with_secret));
     let lacking = run_step(job().env("GIVEN", "quiet-otter"), our_steps(&jobs["deploy"])[0], &stacks[0]["stacks"]);
     assert!(lacking.exits(2).stderr_has("`parameters.password` is withheld").outputs().is_empty());
+}
+
+#[test]
+#[ignore = "needs jq"]
+fn the_deploy_workflow_has_a_job_for_each_wave_that_waits_for_the_one_before() {
+    let jobs = &example("deploy")["jobs"];
+    let script = jobs["guard"]["steps"].as_array().unwrap().last().unwrap()["run"].as_str().unwrap();
+    let split = |waves: &[usize]| {
+        let matrix = json!({ "include": Value::from_iter(waves.iter().map(|wave| json!({ "wave": wave }))) });
+        let folder = Repo::without_git();
+        let run = folder.run(&[]).env("MATRIX", matrix.to_string()).env_file("GITHUB_OUTPUT", "");
+        run.replace_command(|job, _| {
+            let mut bash = std::process::Command::new("bash");
+            bash.args(["-ec", script]).envs(super::variables_of(job));
+            bash
+        })
+        .output()
+    };
+    let expected = r#"[{"include":[{"wave":1},{"wave":1}]},{"include":[{"wave":2}]}]"#;
+    assert_eq!(split(&[1, 1, 2]).exits(0).outputs()["waves"], expected);
+    split(&[1, 2, 3, 4, 5]).exits(1).stdout_has("more than 4 waves");
+    for wave in 2..=4 {
+        assert_eq!(jobs[format!("wave-{wave}")]["needs"], json!(["guard", format!("wave-{}", wave - 1)]));
+    }
 }

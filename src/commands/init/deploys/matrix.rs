@@ -1,4 +1,4 @@
-//! Works out the runs that a workflow makes of one step, from the job's matrix and the workflow's choice inputs.
+//! Works out the runs that GitHub makes of a job with a matrix, and of a workflow with choice inputs.
 
 use serde_json::{Map, Value};
 
@@ -16,27 +16,8 @@ struct Axis<'a> {
     values: &'a [Value],
 }
 
-/// Returns an object for each run of `step`, with the members `matrix` and `inputs` as its expressions see them.
-pub fn runs(workflow: &Value, job: &Value, step: &Value) -> Vec<Map<String, Value>> {
-    let input_combinations = combinations(&choice_inputs_used_by(workflow, job, step));
-
-    let mut runs = Vec::new();
-    for row in matrix_rows(&job["strategy"]["matrix"]) {
-        for inputs in &input_combinations {
-            if runs.len() == MOST_JOBS {
-                return runs;
-            }
-            let mut run = Map::new();
-            run.insert("matrix".to_owned(), row.clone().into());
-            run.insert("inputs".to_owned(), inputs.clone().into());
-            runs.push(run);
-        }
-    }
-    runs
-}
-
 /// Expands a matrix as GitHub does. A job without a matrix runs once, so it has one empty row.
-fn matrix_rows(matrix: &Value) -> Vec<Combination> {
+pub fn matrix_rows(matrix: &Value) -> Vec<Combination> {
     let axes = matrix_axes(matrix);
     let mut rows = if axes.is_empty() { Vec::new() } else { combinations(&axes) };
 
@@ -91,19 +72,15 @@ fn agrees_on_axes(row: &Combination, included: &Combination, axes: &[Axis]) -> b
     axes.iter().all(|axis| included.get(axis.name).is_none_or(|value| row[axis.name] == *value))
 }
 
-/// An input that the step can't see is left out, because each of its options would give the same stack again.
-fn choice_inputs_used_by<'a>(workflow: &'a Value, job: &Value, step: &Value) -> Vec<Axis<'a>> {
-    let text_seen_by_step = [step, &job["env"], &job["environment"], &workflow["env"]].map(Value::to_string).concat();
-
+/// Takes the inputs of `workflow_dispatch`, and lists the ways to pick an option for each that has options.
+pub fn choices(inputs: &Value) -> Vec<Combination> {
     let mut axes = Vec::new();
-    for (name, input) in workflow["on"]["workflow_dispatch"]["inputs"].as_object().into_iter().flatten() {
-        if let Some(values) = input["options"].as_array()
-            && text_seen_by_step.contains(&format!("inputs.{name}"))
-        {
+    for (name, input) in inputs.as_object().into_iter().flatten() {
+        if let Some(values) = input["options"].as_array().filter(|values| !values.is_empty()) {
             axes.push(Axis { name, values });
         }
     }
-    axes
+    combinations(&axes)
 }
 
 /// Lists the ways to pick one value from each axis, up to `MOST_JOBS`.
