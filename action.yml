@@ -62,6 +62,8 @@ inputs:
     description: "Set this to `true` to exit with 4 in place of 0 when the gate passes and a deploy would change something"
   comment-key:
     description: "Tells this run's comment from those of other runs on the same pull request"
+  label:
+    description: "Set this to `true` to label the pull request with the run's outcome, and remove the label of the last one"
 
   # Running
   dry-run:
@@ -297,6 +299,7 @@ runs:
     WHATIF_GATE_REPORT_TEMPLATES: ${{ inputs.report-templates }}
     WHATIF_GATE_DETAILED_EXIT_CODE: ${{ inputs.detailed-exit-code }}
     WHATIF_GATE_COMMENT_KEY: ${{ inputs.comment-key }}
+    WHATIF_GATE_LABEL: ${{ inputs.label }}
     WHATIF_GATE_DRY_RUN: ${{ inputs.dry-run }}
     WHATIF_GATE_OFFLINE: ${{ inputs.offline }}
     WHATIF_GATE_COMPARE_BASE: ${{ inputs.compare-base }}

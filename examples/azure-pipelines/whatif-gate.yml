@@ -34,6 +34,7 @@ parameters:
   - { name: out, type: string, default: whatif-gate-report }
   - { name: reportTemplates, type: string, default: '' }
   - { name: commentKey, type: string, default: '' }
+  - { name: label, type: boolean, default: false }
   - { name: threadStatus, type: string, default: '' }
 
   - { name: dryRun, type: boolean, default: false }
@@ -100,6 +101,7 @@ steps:
       WHATIF_GATE_OUT: ${{ parameters.out }}
       WHATIF_GATE_REPORT_TEMPLATES: ${{ parameters.reportTemplates }}
       WHATIF_GATE_COMMENT_KEY: ${{ parameters.commentKey }}
+      WHATIF_GATE_LABEL: ${{ parameters.label }}
       WHATIF_GATE_THREAD_STATUS: ${{ parameters.threadStatus }}
       WHATIF_GATE_DRY_RUN: ${{ parameters.dryRun }}
       WHATIF_GATE_OFFLINE: ${{ parameters.offline }}

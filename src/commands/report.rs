@@ -86,6 +86,7 @@ pub fn run(
         stacks: results.iter().map(|result| (result.key.clone(), stack_details(result))).collect(),
         notices: notes.into_iter().chain(&refusals).map(|notice| session.secrets.redact(notice)).collect(),
         whole_report: output.where_the_whole_report_is(),
+        names_approvers: false,
         approval_instruction: APPROVE_BY_FLAG.to_owned(),
         ..RunDetails::default()
     };

@@ -107,6 +107,8 @@ pub struct Subject {
     pub(super) potential: bool,
     /// It is set when a finding about the whole run is about something in one stack.
     pub(super) stack_key: Option<String>,
+    /// The approvers of this stack must agree too. It is no part of the approval's code.
+    pub(super) other_stack_key: Option<String>,
     pub(super) resource_name: Option<String>,
     /// Whether the base commit would cause this too, if that is known.
     pub(super) pending: Option<bool>,
@@ -122,6 +124,7 @@ impl Subject {
             text: loss.kind_and_id(),
             potential: loss.potential,
             stack_key: None,
+            other_stack_key: None,
             resource_name: Some(loss.resource.name.clone()),
             pending: loss.pending,
         }
@@ -143,6 +146,10 @@ impl Subject {
 
     pub fn potential_if(self, potential: bool) -> Self {
         Self { potential, ..self }
+    }
+
+    pub fn also_concerning(self, key: &str) -> Self {
+        Self { other_stack_key: Some(key.to_owned()), ..self }
     }
 
     pub fn in_stack(self, key: &str) -> Self {

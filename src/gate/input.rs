@@ -1,6 +1,6 @@
 //! What the gate is given.
 
-use super::{Level, Policy, WithoutAzure};
+use super::{Level, Policy, WithoutAzure, approval::ApproversByStack};
 use crate::{
     plan::{Offline, Outcome, ResourceId},
     redact::Redacted,
@@ -55,6 +55,8 @@ impl<'a> StackToJudge<'a> {
 /// What is known about the run as a whole.
 #[derive(Default)]
 pub struct RunFacts {
+    /// This has the stacks of the base commit's config, which a finding may concern although they are not selected.
+    pub approvers: ApproversByStack,
     pub dropped_stacks: Vec<DroppedStack>,
     /// Each edit of the gate's settings as a clause, such as "`max-deletes` from `0` to `5`".
     pub gate_changes: Vec<String>,

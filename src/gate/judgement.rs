@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::{
     Finding, Level, Loss, LossKind, Policy, RunFacts, StackToJudge,
-    approval::{BlockedItem, Clearance},
+    approval::{ApproversByStack, BlockedItem, Clearance},
     find_losses,
     other_stacks::OtherStacksResources,
     risks,
@@ -32,6 +32,7 @@ pub struct Judgement<'a> {
     pub gated_deletes: usize,
     /// Why the run is incomplete, apart from its stacks that were not evaluated. The texts are redacted.
     pub problems: Vec<String>,
+    pub approvers: ApproversByStack,
     pub clearance: Clearance,
 }
 
@@ -66,7 +67,12 @@ pub fn judge<'a>(stacks: Vec<StackToJudge<'a>>, policy: &Policy, facts: RunFacts
     let findings = check_run(&WholeRun { policy, stacks: &judged_stacks, gated_deletes, facts: &facts });
     let mut problems: Vec<String> = facts.problems.into_iter().map(|problem| problem.into_inner()).collect();
     problems.extend(unusable_patterns(&judged_stacks));
-    Judgement { stacks: judged_stacks, findings, gated_deletes, problems, clearance: Clearance::default() }
+    let mut approvers = facts.approvers;
+    approvers.set("", policy);
+    for JudgedStack { stack, .. } in &judged_stacks {
+        approvers.set(stack.key, stack.policy);
+    }
+    Judgement { stacks: judged_stacks, findings, gated_deletes, problems, approvers, clearance: Clearance::default() }
 }
 
 fn check_stack(judged: &JudgedStack, other_stacks: &OtherStacksResources) -> Vec<Finding> {

@@ -26,7 +26,7 @@ pub use self::{
     losses::{Loss, LossCause, LossKind, find_losses},
     own_check::OwnCheck,
     pattern::{MatchTarget, ResourcePattern},
-    policy::{ApprovalPolicy, Policy, PotentialDeletes, SettingChange, WithoutAzure},
+    policy::{Policy, PotentialDeletes, SettingChange, WithoutAzure},
     protection::record_matches_of_secret_names,
     risks::RiskInResource,
 };

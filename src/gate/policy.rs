@@ -4,7 +4,7 @@
 //! them handles it.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     rc::Rc,
     sync::Arc,
 };
@@ -15,6 +15,7 @@ use serde::Deserialize;
 
 use super::{
     Level, OwnCheck, ResourcePattern,
+    approval::Approvers,
     rules::{self, Rule, RuleId},
 };
 use crate::{
@@ -64,9 +65,13 @@ pub struct Policy {
     /// The level of each rule that should not have its default level
     #[arg(skip)]
     rules: Option<BTreeMap<RuleId, Level>>,
-    /// Who may approve a blocked run. It is allowed only in the top-level gate
+    /// Who may approve what is blocked
     #[arg(skip)]
-    approval: Option<ApprovalPolicy>,
+    approval: Option<ApprovalKeys>,
+    /// A stack that may be a renamed one needs the approvers of each stack that it may have been.
+    #[arg(skip)]
+    #[serde(skip)]
+    further_approvers: BTreeSet<Approvers>,
 }
 
 /// Which potential deletes count. The loosest comes first.
@@ -86,14 +91,15 @@ pub enum WithoutAzure {
 }
 use_value_names!(WithoutAzure);
 
-/// Who may approve a blocked run.
-#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+/// Who may approve what is blocked.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct ApprovalPolicy {
-    /// Only these people may approve. Without a list, anyone with write access on GitHub may, or a required reviewer in Azure Repos
-    pub approvers: Vec<String>,
+#[schemars(rename = "ApprovalPolicy")]
+struct ApprovalKeys {
+    /// Only these people, GitHub teams (`@org/team`) and Azure DevOps groups (`[project]\group`) may approve. With an empty list, anyone with write access on GitHub may, or a required reviewer in Azure Repos
+    approvers: Option<Vec<String>>,
     /// Whether a pull request's author may approve it. By default false
-    pub allow_author: bool,
+    allow_author: Option<bool>,
 }
 
 /// One setting that differs between two policies.
@@ -149,25 +155,25 @@ impl Policy {
         configured.copied().unwrap_or(rule.default_level)
     }
 
-    pub fn approval(&self) -> ApprovalPolicy {
-        self.approval.clone().unwrap_or_default()
+    /// What is blocked needs an approval from each of these.
+    pub fn approvers(&self) -> BTreeSet<Approvers> {
+        let keys = self.approval.clone().unwrap_or_default();
+        let mut names = keys.approvers.unwrap_or_default();
+        names.sort();
+        let own = Approvers { names, allow_author: keys.allow_author.unwrap_or(false) };
+        self.further_approvers.iter().cloned().chain([own]).collect()
     }
 
     /// A key that this policy sets, and that is allowed only in the top-level `gate`.
     pub fn top_level_only_key(&self) -> Option<&'static str> {
-        if self.max_total_deletes.is_some() {
-            Some("max-total-deletes")
-        } else if self.approval.is_some() {
-            Some("approval")
-        } else {
-            None
-        }
+        self.max_total_deletes.map(|_| "max-total-deletes")
     }
 
     /// Lays a more specific policy over this one, such as a stack's over its environment's.
     pub fn overridden_by(&self, upper: &Self) -> Self {
         let mut rules = self.rules.clone().unwrap_or_default();
         rules.extend(upper.rules.iter().flatten());
+        let [approval, upper_approval] = [self, upper].map(|policy| policy.approval.clone().unwrap_or_default());
         Self {
             max_deletes: upper.max_deletes.or(self.max_deletes),
             max_total_deletes: upper.max_total_deletes.or(self.max_total_deletes),
@@ -180,7 +186,11 @@ impl Policy {
             skip_identical: upper.skip_identical.or(self.skip_identical),
             checks: Some(all_checks(self, upper)),
             rules: Some(rules),
-            approval: upper.approval.clone().or_else(|| self.approval.clone()),
+            approval: Some(ApprovalKeys {
+                approvers: upper_approval.approvers.or(approval.approvers),
+                allow_author: upper_approval.allow_author.or(approval.allow_author),
+            }),
+            further_approvers: self.further_approvers.clone(),
         }
     }
 
@@ -199,8 +209,8 @@ impl Policy {
             skip_identical: Some(Switch(self.skips_identical() && other.skips_identical())),
             checks: Some(all_checks(self, other)),
             rules: Some(rules::ALL.iter().map(highest_level).collect()),
-            // Only the top-level gate has this, so the two policies agree on it.
             approval: self.approval.clone(),
+            further_approvers: &self.further_approvers | &other.approvers(),
         }
     }
 
@@ -244,8 +254,10 @@ impl Policy {
             checks: _,
             rules: _,
             approval: _,
+            further_approvers: _,
         } = self;
-        let ApprovalPolicy { approvers, allow_author } = self.approval();
+        let approvers = self.approvers();
+        let allow_author = approvers.iter().all(|it| it.allow_author);
         let checks = Vec::from_iter(self.checks().iter().map(OwnCheck::describe));
         let settings = [
             ("max-deletes", self.delete_limit().to_string()),
@@ -258,7 +270,7 @@ impl Policy {
             ("without-azure", self.without_azure().to_string()),
             ("skip-identical", self.skips_identical().to_string()),
             ("checks", describe_list(checks.iter().map(String::as_str))),
-            ("approval.approvers", describe_list(approvers.iter().map(String::as_str))),
+            ("approval.approvers", describe_list(approvers.iter().flat_map(|it| &it.names).map(String::as_str))),
             ("approval.allow-author", allow_author.to_string()),
         ];
         let mut described = Vec::from(settings.map(|(key, value)| (key.to_owned(), value)));

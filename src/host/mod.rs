@@ -5,6 +5,7 @@ pub mod comment;
 mod connection;
 mod failure;
 mod github;
+pub mod label;
 
 use anyhow::Result;
 use async_trait::async_trait;
@@ -48,10 +49,17 @@ pub trait Host {
         Ok(())
     }
 
+    async fn labels(&self, number: u64) -> Result<Vec<Label>>;
+    async fn add_label(&self, number: u64, name: &str) -> Result<()>;
+    async fn remove_label(&self, number: u64, label: &Label) -> Result<()>;
+
     /// Lists the comments and reviews that mention `text`, which must be in lower case.
     async fn statements(&self, number: u64, text: &str) -> Result<Vec<CommentOrReview>>;
     /// Whether the host's own rule lets this person approve.
     async fn may_approve(&self, number: u64, person: &Person) -> Result<bool>;
+    /// Takes an entry from a list of approvers. It is false at once for one that is not written like a group of this
+    /// host, and it fails with a [`Refused`] when the token can't see the group.
+    async fn is_in_group(&self, entry: &str, person: &Person) -> Result<bool>;
     /// Whether a list of approvers in the config replaces that rule. Otherwise the list narrows it.
     fn approver_list_replaces_own_rule(&self) -> bool;
     async fn default_branch(&self) -> Result<String>;
@@ -76,6 +84,13 @@ pub struct PullRequest {
     pub head: String,
     pub base: String,
     pub author: Option<Person>,
+}
+
+#[derive(serde::Deserialize)]
+pub struct Label {
+    /// It is a number on GitHub, and a GUID in Azure Repos.
+    id: serde_json::Value,
+    pub name: String,
 }
 
 /// A comment that we posted.

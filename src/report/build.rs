@@ -6,13 +6,13 @@ use std::{
 };
 
 use super::{
-    counts, fold, headline, losses,
+    approval, counts, fold, headline, losses,
     model::{self, FileLine, Kind, Report, Shown},
     offline, pending, risks, rows,
 };
 use crate::{
     config::Presentation,
-    gate::{self, JudgedStack, Judgement, Level, LossKind, Verdict, approval},
+    gate::{self, JudgedStack, Judgement, Level, LossKind},
     plan::{self, Effect, Evidence, Live, Plan, Preview},
     redact::Redacted,
     text::wording::{DOCS, listed},
@@ -31,6 +31,8 @@ pub struct RunDetails {
     pub whole_report: String,
     /// A sentence that says how to approve here, with `{command}` or `{code}` to fill in.
     pub approval_instruction: String,
+    /// The approval is given in a pull request, where it matters who gives it.
+    pub names_approvers: bool,
 }
 
 #[derive(Default)]
@@ -61,7 +63,7 @@ pub fn build(judgement: &Judgement, mut details: RunDetails, presentation: &Pres
     let mut notices: Vec<String> = details.notices.into_iter().map(Redacted::into_inner).collect();
     notices.extend(offline::notices(judgement));
     notices.extend(notice_about_incremental_mode(judgement));
-    notices.extend(notices_about_merged_approvals(judgement));
+    notices.extend(approval::notices_about_merged_approvals(judgement));
     notices.extend(pending::notices(judgement));
 
     let changes = || stacks.iter().flat_map(|stack| &stack.changes);
@@ -83,7 +85,7 @@ pub fn build(judgement: &Judgement, mut details: RunDetails, presentation: &Pres
         warnings,
         has_changes: stacks.iter().any(|stack| stack.has_changes),
         pending_changes: stacks.iter().map(|stack| stack.pending_changes).sum(),
-        approval: approval(judgement, &details.approval_instruction),
+        approval: approval::of(judgement, &details.approval_instruction, details.names_approvers),
         problems: problems(judgement, &stacks),
         losses: losses::of(judgement),
         risks: risks::of(judgement),
@@ -245,28 +247,6 @@ fn problems(judgement: &Judgement, stacks: &[model::Stack]) -> Vec<model::Proble
     problems
 }
 
-/// An incomplete run offers no approval, because it has not seen all that an approver would be agreeing to.
-fn approval(judgement: &Judgement, instruction: &str) -> Option<model::Approval> {
-    let blocked = judgement.blocked_set();
-    if blocked.is_empty() || judgement.verdict() == Verdict::Incomplete {
-        return None;
-    }
-
-    let mut approvers = Vec::new();
-    for given in &judgement.clearance.cleared_by {
-        let name = given.approver.clone().unwrap_or_else(|| "--approve".to_owned());
-        approvers.push(model::Approver { name, pull_request: given.source.other_pull_request() });
-    }
-    approvers.dedup();
-    let approved = !approvers.is_empty();
-
-    let code = blocked.code();
-    let command = format!("{} {code}", approval::COMMAND);
-    let instruction =
-        if approved { String::new() } else { instruction.replace("{command}", &command).replace("{code}", &code) };
-    Some(model::Approval { command, code, instruction, approved, approvers })
-}
-
 fn notice_about_incremental_mode(judgement: &Judgement) -> Option<String> {
     let mut keys = Vec::new();
     for JudgedStack { stack, .. } in &judgement.stacks {
@@ -282,16 +262,4 @@ fn notice_about_incremental_mode(judgement: &Judgement) -> Option<String> {
         "Classic what-if in Incremental mode ({}) can't show deletes. Deploying the same template in another way may still delete.",
         listed(keys)
     ))
-}
-
-fn notices_about_merged_approvals(judgement: &Judgement) -> Vec<String> {
-    let mut notices = Vec::new();
-    for (number, names) in &judgement.clearance.approved_in_merged {
-        let what =
-            if names.is_empty() { "A blocked change".to_owned() } else { format!("The loss of {}", listed(names)) };
-        notices.push(format!(
-            "{what} comes from pull request {number}, which was approved and merged, and is not deployed yet."
-        ));
-    }
-    notices
 }

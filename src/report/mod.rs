@@ -1,5 +1,6 @@
 //! Builds the public report from the gate's judgement, and writes it in each format.
 
+mod approval;
 mod build;
 mod counts;
 mod diff;

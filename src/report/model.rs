@@ -98,6 +98,16 @@ pub struct Approval {
     pub instruction: String,
     pub approved: bool,
     pub approvers: Vec<Approver>,
+    pub required: Vec<RequiredApproval>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RequiredApproval {
+    pub stacks: Vec<String>,
+    /// It is empty when the host's own rule decides.
+    pub from: Vec<String>,
+    pub given_by: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -8,6 +8,7 @@ mod standins;
 mod support;
 
 mod approval;
+mod approvers;
 mod azure_pipelines;
 mod bicep;
 mod classic;
@@ -27,6 +28,7 @@ mod help;
 mod html;
 mod imports;
 mod init;
+mod labels;
 mod layout;
 mod leftovers;
 mod links;

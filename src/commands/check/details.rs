@@ -48,6 +48,7 @@ impl Check<'_> {
             base_commit: change.base_commit.clone(),
             run_url: self.context.run_url.clone(),
             whole_report: output.where_the_whole_report_is(),
+            names_approvers: self.context.event.is_proposal(),
             approval_instruction: self.approval_instruction().to_owned(),
         }
     }

@@ -23,7 +23,7 @@ use super::{
 use crate::{
     change::Event,
     config::Stack,
-    gate::{self, RunFacts},
+    gate::{self, RunFacts, approval::ApproversByStack},
     host,
     preview::{
         self, Mode, PreviewedStack, Previewer, WatchedFiles,
@@ -59,6 +59,7 @@ impl Check<'_> {
             host: self.host,
             comment_key: self.options.comment_key.as_deref().unwrap_or(self.default_comment_key),
             thread_choice: self.options.thread_status,
+            sets_label: self.options.label,
         };
         let result = match project {
             Ok(project) => self.run_stages(&project, &publisher).await,
@@ -96,12 +97,12 @@ impl Check<'_> {
         bicep.stop().await;
         clock.finished("preview");
 
-        let facts = self.run_facts(&change, sarif_results).await;
+        let facts = self.run_facts(project, &change, sarif_results).await;
         let policy = &change.selection.policy;
         let mut judgement = gate::judge(stacks.iter().map(PreviewedStack::to_judge).collect(), policy, facts);
         clock.finished("judge");
 
-        let search = ApprovalSearch { host: self.host, context: self.context, policy: policy.approval() };
+        let search = ApprovalSearch { host: self.host, context: self.context };
         let approvals = search.apply(self.approval_codes, &mut judgement, &session.secrets).await;
         clock.finished("approvals");
 
@@ -179,11 +180,17 @@ impl Check<'_> {
         SavedResults { checkout, watched_files }
     }
 
-    async fn run_facts(&self, change: &SelectedChange, sarif_results: SarifResults) -> RunFacts {
+    async fn run_facts(&self, project: &Project, change: &SelectedChange, sarif_results: SarifResults) -> RunFacts {
         let (session, selection) = (self.session, &change.selection);
         let asks_azure = self.options.replay_folders().is_empty() && !self.options.offline;
         let azure = asks_azure.then_some(&session.azure);
+        let mut approvers = ApproversByStack::default();
+        let base_stacks = if change.guards_deploy { &[] } else { change.base_config.stacks() };
+        for stack in project.config.stacks.iter().chain(base_stacks) {
+            approvers.set(&stack.key, &stack.policy);
+        }
         RunFacts {
+            approvers,
             dropped_stacks: dropped_stacks::look_up(&selection.dropped, azure, &session.env, self.options.timeout)
                 .await,
             external_results: sarif_results.redacted(&session.secrets),

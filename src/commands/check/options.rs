@@ -28,6 +28,9 @@ pub struct RunOptions {
     /// Tells this run's comment from those of other runs on the same pull request
     #[arg(long, value_name = "KEY", help_heading = "Output")]
     pub comment_key: Option<String>,
+    /// Label the pull request with the run's outcome, and remove the label of the last one
+    #[arg(long, help_heading = "Output")]
+    pub label: bool,
     /// The status of the thread in Azure Repos: active, closed, or auto, which closes it only when the run passes
     #[arg(long, value_name = "STATUS", default_value = "auto", help_heading = "Output")]
     pub thread_status: ThreadChoice,

@@ -9,6 +9,7 @@ use crate::{
     host::{
         self, Status, ThreadChoice,
         comment::{Post, Posted},
+        label,
     },
     report::{
         Report,
@@ -23,6 +24,7 @@ pub struct Publisher<'a> {
     pub host: &'a host::Connection,
     pub comment_key: &'a str,
     pub thread_choice: ThreadChoice,
+    pub sets_label: bool,
 }
 
 impl Publisher<'_> {
@@ -33,6 +35,13 @@ impl Publisher<'_> {
             || report.findings.iter().any(|finding| finding.level != Level::Note);
         self.write_comment(report.verdict, sets, has_news, &|limit| templates.render(report, limit)).await;
         self.set_status(report.verdict, &report.headline.replace('`', "")).await;
+        let outcome = match report.verdict {
+            Verdict::Pass if report.approval.is_some() => label::Outcome::Approved,
+            Verdict::Pass => label::Outcome::Passed,
+            Verdict::Blocked => label::Outcome::Blocked,
+            Verdict::Incomplete => label::Outcome::Incomplete,
+        };
+        self.set_label(has_news.then_some(outcome)).await;
     }
 
     /// A run that fails outright must not leave the last run's verdict standing.
@@ -40,6 +49,23 @@ impl Publisher<'_> {
         let text = markdown::of_failure(&self.session.secrets.redact_error(error));
         self.write_comment(Verdict::Incomplete, Vec::new(), false, &|_| Ok(text.clone())).await;
         self.set_status(Verdict::Incomplete, "The check could not run").await;
+        self.set_label(Some(label::Outcome::Incomplete)).await;
+    }
+
+    async fn set_label(&self, outcome: Option<label::Outcome>) {
+        let Event::PullRequest { number, head, .. } = &self.context.event else { return };
+        let Some(host) = self.host.host().ok().filter(|_| self.sets_label) else { return };
+        let set = async {
+            // The newer run's label must not be replaced by this one's.
+            if host.pull_request(*number).await?.head != *head {
+                return Ok(());
+            }
+            label::set(host, *number, self.comment_key, outcome).await
+        };
+        if let Err(error) = set.await {
+            let message = format!("the pull request's label could not be set, and the verdict stands: {error:#}");
+            self.session.warn_prominently("No label", &message);
+        }
     }
 
     async fn write_comment(

@@ -4,15 +4,17 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
 
-use super::{BlockedItem, BlockedSet};
+use super::{Approvers, BlockedItem, BlockedSet};
 use crate::gate::{JudgedStack, Judgement, Level};
 
-/// Someone who may approve has agreed to this set.
+/// Someone who may approve at least a part of it has agreed to this set.
 #[derive(Debug, Clone)]
 pub struct Approval {
     pub set: BlockedSet,
     /// It is `None` for `--approve`.
     pub approver: Option<String>,
+    /// The approver is among each of these.
+    pub speaks_for: BTreeSet<Approvers>,
     pub source: ApprovalSource,
 }
 
@@ -49,6 +51,16 @@ pub struct Clearance {
     pub cleared_by: Vec<Approval>,
     /// For each merged pull request whose approval covers something here, the names of those resources.
     pub approved_in_merged: BTreeMap<u64, BTreeSet<String>>,
+    pub requirements: Vec<Requirement>,
+}
+
+/// One approval that the run needs.
+pub struct Requirement {
+    pub approvers: Approvers,
+    /// The keys of the stacks that need it. The empty key stands for the run as a whole.
+    pub stack_keys: BTreeSet<String>,
+    /// Who has given it. It is empty while the approval is missing.
+    pub given_by: BTreeSet<String>,
 }
 
 impl Judgement<'_> {
@@ -61,6 +73,10 @@ impl Judgement<'_> {
         [self.blocked_set(), BlockedSet::if_all_were_definite(self.blocked_items())]
     }
 
+    pub fn needed_approvers(&self) -> BTreeSet<Approvers> {
+        self.approvers.group(self.blocked_items()).into_keys().collect()
+    }
+
     /// For each stack with a blocked item, when it was last deployed, if that is known.
     pub fn last_deploys_of_blocked_stacks(&self) -> Vec<Option<Timestamp>> {
         let keys: HashSet<&str> = self.blocked_items().map(|item| item.stack_key.as_str()).collect();
@@ -70,7 +86,7 @@ impl Judgement<'_> {
     /// Clears every blocked item or none, because one that nobody has approved may change the meaning of the rest.
     pub fn apply_approvals(&mut self, approvals: &[Approval]) {
         let last_deploys = self.stacks.iter().filter_map(|it| Some((it.stack.key, last_deploy(it)?))).collect();
-        self.clearance = Clearance::of(&self.blocked_items().collect::<Vec<_>>(), approvals, &last_deploys);
+        self.clearance = Clearance::of(&self.approvers.group(self.blocked_items()), approvals, &last_deploys);
         let is_cleared = !self.clearance.cleared_by.is_empty();
         for finding in self.stacks.iter_mut().flat_map(|stack| &mut stack.findings).chain(&mut self.findings) {
             finding.approved = is_cleared && finding.level == Level::Block;
@@ -85,41 +101,61 @@ fn last_deploy(judged: &JudgedStack) -> Option<Timestamp> {
 }
 
 impl Clearance {
-    fn of(items: &[&BlockedItem], approvals: &[Approval], last_deploys: &HashMap<&str, Timestamp>) -> Self {
-        let mut clearance = Self::default();
-        if items.is_empty() {
-            return clearance;
-        }
-        if let Some(own) = own_approval_of_all(items, approvals) {
-            clearance.cleared_by = vec![approvals[own].clone()];
-            return clearance;
+    fn of(
+        groups: &BTreeMap<Approvers, Vec<&BlockedItem>>,
+        approvals: &[Approval],
+        last_deploys: &HashMap<&str, Timestamp>,
+    ) -> Self {
+        let from_elsewhere = |approvers: &Approvers, item: &BlockedItem| {
+            let last_deploy = last_deploys.get(item.stack_key.as_str()).copied();
+            approvals
+                .iter()
+                .position(|it| it.speaks_for.contains(approvers) && covers_from_elsewhere(it, item, last_deploy))
+        };
+        let all_items: Vec<&BlockedItem> = groups.values().flatten().copied().collect();
+        // Whoever approves here must have seen all that no other pull request has had approved, not only their part.
+        let mut new_items = Vec::new();
+        for (approvers, items) in groups {
+            new_items.extend(items.iter().filter(|item| from_elsewhere(approvers, item).is_none()));
         }
 
-        let mut used = BTreeSet::new();
-        let mut uncovered = Vec::new();
-        for item in items {
-            let last_deploy = last_deploys.get(item.stack_key.as_str()).copied();
-            let Some(position) = approvals.iter().position(|it| covers_from_elsewhere(it, item, last_deploy)) else {
-                uncovered.push(*item);
-                continue;
-            };
-            used.insert(position);
-            if let ApprovalSource::Merged { number, only_for_pending: true, .. } = approvals[position].source {
-                clearance.approved_in_merged.entry(number).or_default().extend(item.resource_name.clone());
+        let mut clearance = Self::default();
+        let mut all_used = BTreeSet::new();
+        for (approvers, items) in groups {
+            let mut used = BTreeSet::from_iter(own_approval_of_all(&all_items, approvers, approvals));
+            if used.is_empty() {
+                let positions: Vec<Option<usize>> = items.iter().map(|item| from_elsewhere(approvers, item)).collect();
+                for (item, position) in items.iter().zip(&positions) {
+                    if let Some(ApprovalSource::Merged { number, only_for_pending: true, .. }) =
+                        position.map(|it| approvals[it].source)
+                    {
+                        clearance.approved_in_merged.entry(number).or_default().extend(item.resource_name.clone());
+                    }
+                }
+                let own = own_approval_of_all(&new_items, approvers, approvals);
+                used = positions.iter().map(|position| position.or(own)).collect::<Option<_>>().unwrap_or_default();
             }
+            let name_of =
+                |position: &usize| approvals[*position].approver.clone().unwrap_or_else(|| "--approve".to_owned());
+            clearance.requirements.push(Requirement {
+                approvers: approvers.clone(),
+                stack_keys: items.iter().map(|item| item.stack_key.clone()).collect(),
+                given_by: used.iter().map(name_of).collect(),
+            });
+            all_used.extend(used);
         }
-        if !uncovered.is_empty() {
-            let Some(own) = own_approval_of_all(&uncovered, approvals) else { return clearance };
-            used.insert(own);
+        if clearance.requirements.iter().all(|requirement| !requirement.given_by.is_empty()) {
+            clearance.cleared_by = all_used.into_iter().map(|position| approvals[position].clone()).collect();
         }
-        clearance.cleared_by = used.into_iter().map(|position| approvals[position].clone()).collect();
         clearance
     }
 }
 
-fn own_approval_of_all(items: &[&BlockedItem], approvals: &[Approval]) -> Option<usize> {
+fn own_approval_of_all(items: &[&BlockedItem], approvers: &Approvers, approvals: &[Approval]) -> Option<usize> {
     approvals.iter().position(|approval| {
-        approval.source == ApprovalSource::Own && items.iter().all(|item| approval.set.covers(item))
+        approval.source == ApprovalSource::Own
+            && approval.speaks_for.contains(approvers)
+            && items.iter().all(|item| approval.set.covers(item))
     })
 }
 
@@ -153,11 +189,18 @@ mod tests {
     fn clears(blocked: &[BlockedItem], approvals: &[(&str, ApprovalSource)]) -> bool {
         let approval = |(names, source): &(&str, ApprovalSource)| {
             let items: Vec<BlockedItem> = names.chars().map(item).collect();
-            Approval { set: BlockedSet::of(&items), approver: None, source: *source }
+            Approval {
+                set: BlockedSet::of(&items),
+                approver: None,
+                speaks_for: [Approvers::default()].into(),
+                source: *source,
+            }
         };
         let approvals: Vec<Approval> = approvals.iter().map(approval).collect();
         let last_deploys = [("app", Timestamp::from_second(LAST_DEPLOY).unwrap())].into();
-        !Clearance::of(&blocked.iter().collect::<Vec<_>>(), &approvals, &last_deploys).cleared_by.is_empty()
+        !Clearance::of(&[(Approvers::default(), blocked.iter().collect())].into(), &approvals, &last_deploys)
+            .cleared_by
+            .is_empty()
     }
 
     #[test]
@@ -167,6 +210,23 @@ mod tests {
         assert!(!clears(&blocked, &[("a", ApprovalSource::Own), ("b", ApprovalSource::Own)]));
         assert!(clears(&blocked, &[("a", ApprovalSource::Own), ("b", merged_at(LAST_DEPLOY + 1))]));
         assert!(!clears(&blocked, &[("b", merged_at(LAST_DEPLOY + 1))]));
+    }
+
+    #[test]
+    fn each_group_needs_an_approval_of_everything_from_its_own_approvers() {
+        let team = |name: &str| Approvers { names: vec![name.to_owned()], allow_author: false };
+        let (a, b) = (item('a'), item('b'));
+        let groups = [(team("data"), vec![&a]), (team("web"), vec![&b])].into();
+        let by = |name: &str, items: &[&BlockedItem]| Approval {
+            set: BlockedSet::of(items.iter().copied()),
+            approver: Some(name.to_owned()),
+            speaks_for: [team(name)].into(),
+            source: ApprovalSource::Own,
+        };
+        let cleared_by = |approvals: &[Approval]| Clearance::of(&groups, approvals, &HashMap::new()).cleared_by.len();
+        assert_eq!(cleared_by(&[by("web", &[&a, &b])]), 0);
+        assert_eq!(cleared_by(&[by("web", &[&a, &b]), by("data", &[&a])]), 0);
+        assert_eq!(cleared_by(&[by("web", &[&a, &b]), by("data", &[&a, &b])]), 2);
     }
 
     #[test]

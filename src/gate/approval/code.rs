@@ -18,6 +18,8 @@ type Hash = [u8; HASH_BYTES];
 #[derive(Debug, Clone)]
 pub struct BlockedItem {
     pub stack_key: String,
+    /// The keys of the stacks whose approvers must agree. The empty key stands for the top-level gate.
+    pub concerned_keys: BTreeSet<String>,
     pub resource_name: Option<String>,
     /// Whether the base commit would cause this too, if that is known.
     pub pending: Option<bool>,
@@ -28,6 +30,8 @@ pub struct BlockedItem {
 
 impl BlockedItem {
     pub(in crate::gate) fn new(rule: &Rule, stack_key: &str, subject: Subject) -> Self {
+        let other_keys = subject.stack_key.iter().chain(&subject.other_stack_key).cloned();
+        let concerned_keys = other_keys.chain([stack_key.to_owned()]).collect();
         let stack_key = subject.stack_key.unwrap_or_else(|| stack_key.to_owned());
         let hash_of = |text: &str| {
             let parts = serde_json::json!(["item", stack_key.to_lowercase(), rule.id, text]);
@@ -35,7 +39,14 @@ impl BlockedItem {
         };
         let hash_if_definite = hash_of(&subject.text);
         let hash = if subject.potential { hash_of(&format!("potential {}", subject.text)) } else { hash_if_definite };
-        Self { stack_key, resource_name: subject.resource_name, pending: subject.pending, hash, hash_if_definite }
+        Self {
+            stack_key,
+            concerned_keys,
+            resource_name: subject.resource_name,
+            pending: subject.pending,
+            hash,
+            hash_if_definite,
+        }
     }
 }
 

@@ -1,12 +1,19 @@
 //! Decides whether a person may approve.
 
-use crate::gate::ApprovalPolicy;
+use super::Approvers;
 
 #[derive(Debug, Clone)]
 pub struct Person {
     /// This tells people apart on their host.
     pub id: String,
     pub name: String,
+}
+
+impl Person {
+    pub fn is_named_in(&self, approvers: &Approvers) -> bool {
+        let mut names = approvers.names.iter().map(|name| name.trim_start_matches('@'));
+        names.any(|name| name.eq_ignore_ascii_case(&self.id) || name.eq_ignore_ascii_case(&self.name))
+    }
 }
 
 /// What is known about someone who has posted the approve command.
@@ -18,6 +25,8 @@ pub struct ApproverFacts<'a> {
     pub may_be_approving_own_change: bool,
     /// The check of that pull request blocked what they approve, so the approval really is for that pull request.
     pub approves_what_was_blocked_there: bool,
+    /// The list of approvers has a team or a group that they are in.
+    pub is_in_listed_group: bool,
     /// On this host, a list of approvers replaces the host's own rule. Elsewhere it narrows that rule.
     pub list_replaces_hosts_rule: bool,
 }
@@ -34,7 +43,7 @@ pub enum Eligibility {
 impl Eligibility {
     pub const NOT_AN_APPROVER: &str = "they are not among those who may approve";
 
-    pub fn of(facts: &ApproverFacts, policy: &ApprovalPolicy) -> Self {
+    pub fn of(facts: &ApproverFacts, policy: &Approvers) -> Self {
         if !policy.allow_author {
             if facts.wrote_that_pull_request {
                 return Self::NotEligible("they are the pull request's author");
@@ -46,14 +55,10 @@ impl Eligibility {
                 );
             }
         }
-        if policy.approvers.is_empty() {
+        if policy.names.is_empty() {
             return Self::EligibleIfHostAgrees;
         }
-        let names_them = |approver: &String| {
-            let approver = approver.trim_start_matches('@');
-            approver.eq_ignore_ascii_case(&facts.person.id) || approver.eq_ignore_ascii_case(&facts.person.name)
-        };
-        if !policy.approvers.iter().any(names_them) {
+        if !facts.is_in_listed_group && !facts.person.is_named_in(policy) {
             Self::NotEligible(Self::NOT_AN_APPROVER)
         } else if facts.list_replaces_hosts_rule {
             Self::Eligible
@@ -74,11 +79,12 @@ mod tests {
             wrote_that_pull_request: false,
             may_be_approving_own_change: false,
             approves_what_was_blocked_there: false,
+            is_in_listed_group: false,
             list_replaces_hosts_rule: false,
         };
         adjust(&mut facts);
-        let approvers = approvers.iter().map(|name| name.to_string()).collect();
-        Eligibility::of(&facts, &ApprovalPolicy { approvers, allow_author })
+        let names = approvers.iter().map(|name| name.to_string()).collect();
+        Eligibility::of(&facts, &Approvers { names, allow_author })
     }
 
     #[test]
@@ -100,6 +106,7 @@ mod tests {
     #[test]
     fn a_list_narrows_the_hosts_rule_or_replaces_it() {
         assert_eq!(eligibility(&["other"], false, |_| {}), NotEligible(Eligibility::NOT_AN_APPROVER));
+        assert_eq!(eligibility(&["@org/team"], false, |it| it.is_in_listed_group = true), EligibleIfHostAgrees);
         assert_eq!(eligibility(&["@Reviewer"], false, |_| {}), EligibleIfHostAgrees);
         assert_eq!(eligibility(&["ID-1"], false, |it| it.list_replaces_hosts_rule = true), Eligible);
         assert_eq!(eligibility(&[], false, |it| it.list_replaces_hosts_rule = true), EligibleIfHostAgrees);

@@ -49,7 +49,8 @@ fn check(stack: &EvaluatedStack) -> Vec<Draft> {
             will_or_may_be(&lost, "deleted"),
             quoted(other_key)
         );
-        drafts.push(Draft::new(Subject::of_losses(&lost), summary, message));
+        let subjects = lost.iter().map(|loss| Subject::of_loss(loss).also_concerning(other_key)).collect();
+        drafts.push(Draft::new(subjects, summary, message));
     }
     drafts.extend(note_unread_stacks(stack));
     drafts

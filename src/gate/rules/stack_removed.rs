@@ -28,7 +28,7 @@ fn check(run: &WholeRun) -> Vec<Draft> {
 
 fn draft(dropped: &DroppedStack) -> Draft {
     let key = quoted(&dropped.key);
-    let subjects = vec![Subject::new(dropped.key.to_lowercase())];
+    let subjects = vec![Subject::new(dropped.key.to_lowercase()).also_concerning(&dropped.key)];
     if dropped.is_deployment {
         let message = format!(
             "The change drops the Complete deployment {key} from the repository, so nothing previews its deletes any more. Make sure that nothing deploys it, or keep it in the config."

@@ -1,7 +1,7 @@
 //! Sends requests to Azure DevOps, under our retry policy.
 
 use anyhow::{Context, Result, ensure};
-use http::Method;
+use http::{Method, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -61,6 +61,15 @@ impl Client {
         Ok(())
     }
 
+    /// Succeeds also when the thing is deleted already.
+    pub async fn delete(&self, path: &str) -> Result<()> {
+        let reply = self.send(Method::DELETE, path, None).await?;
+        if reply.status != StatusCode::NOT_FOUND {
+            require_success(reply, Access::Write)?;
+        }
+        Ok(())
+    }
+
     /// Sends a request that is safe to repeat, and returns the reply whatever its status.
     pub async fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Reply> {
         retry(async || self.send_once(method.clone(), &self.url(path), body).await).await
@@ -84,6 +93,13 @@ impl Client {
         Ok(id.to_owned())
     }
 
+    /// Returns the reply whatever its status.
+    pub async fn read_identities(&self, query: &str) -> Result<Reply> {
+        let (service, version) = (identity_service_of(&self.collection_url), percent_encoded(&self.api_version));
+        let url = format!("{service}/_apis/identities?{query}&queryMembership=Expanded&api-version={version}");
+        retry(async || self.send_once(Method::GET, &url, None).await).await
+    }
+
     fn url(&self, path: &str) -> String {
         let separator = if path.contains('?') { '&' } else { '?' };
         let url = format!("{}/{path}", self.repository_url);
@@ -98,5 +114,33 @@ impl Client {
             request = request.json(body);
         }
         Reply::fetch(request).await.context("no answer from Azure DevOps")
+    }
+}
+
+/// Azure DevOps Services keeps its identities on another host, and a server keeps them in the collection.
+fn identity_service_of(collection_url: &str) -> String {
+    if let Some(organization) = collection_url.strip_prefix("https://dev.azure.com/") {
+        return format!("https://vssps.dev.azure.com/{organization}");
+    }
+    let host = collection_url.strip_prefix("https://").and_then(|rest| rest.split('/').next());
+    match host.and_then(|host| host.strip_suffix(".visualstudio.com")) {
+        Some(organization) => format!("https://{organization}.vssps.visualstudio.com"),
+        None => collection_url.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::identity_service_of;
+
+    #[test]
+    fn identities_are_read_from_the_organizations_own_service() {
+        for (collection, service) in [
+            ("https://dev.azure.com/contoso", "https://vssps.dev.azure.com/contoso"),
+            ("https://contoso.visualstudio.com/DefaultCollection", "https://contoso.vssps.visualstudio.com"),
+            ("https://tfs.example/a.visualstudio.com", "https://tfs.example/a.visualstudio.com"),
+        ] {
+            assert_eq!(identity_service_of(collection), service);
+        }
     }
 }

@@ -3,18 +3,21 @@
 mod client;
 mod errors;
 mod files;
+mod groups;
 mod status;
 mod wire;
 
 use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
-use http::{Method, StatusCode};
+use http::Method;
 use jiff::Timestamp;
 use serde_json::json;
 use tokio::sync::OnceCell;
 
 use self::{client::Client, errors::require_success};
-use super::{Access, Comment, CommentOrReview, Disqualification, Host, MergedPull, PullRequest, Status, ThreadStatus};
+use super::{
+    Access, Comment, CommentOrReview, Disqualification, Host, Label, MergedPull, PullRequest, Status, ThreadStatus,
+};
 use crate::{
     change::{AzureRepository, ChangedFiles, Event, branch_name},
     gate::approval::Person,
@@ -177,13 +180,28 @@ impl Host for AzureRepos {
     async fn delete_comment(&self, number: u64, comment: &Comment) -> Result<()> {
         // A thread with replies outlives its first comment, and an active one may hold up the merge.
         self.set_thread_status(number, comment, ThreadStatus::Closed).await?;
+        self.client.delete(&comment_path(number, comment)?).await
+    }
 
-        let reply = self.client.send(Method::DELETE, &comment_path(number, comment)?, None).await?;
-        let is_already_deleted = reply.status == StatusCode::NOT_FOUND;
-        if !is_already_deleted {
-            require_success(reply, Access::Write)?;
-        }
-        Ok(())
+    async fn labels(&self, number: u64) -> Result<Vec<Label>> {
+        self.client.list(&format!("pullRequests/{number}/labels")).await
+    }
+
+    /// Adding a label twice does no harm.
+    async fn add_label(&self, number: u64, name: &str) -> Result<()> {
+        let (path, body) = (format!("pullRequests/{number}/labels"), json!({ "name": name }));
+        require_success(self.client.send(Method::POST, &path, Some(&body)).await?, Access::Write).map(drop)
+    }
+
+    /// The label is named by its id, because the server refuses a colon in a path.
+    async fn remove_label(&self, number: u64, label: &Label) -> Result<()> {
+        let id = label.id.as_str().context("Azure DevOps listed a label without an id")?;
+        self.client.delete(&format!("pullRequests/{number}/labels/{}", percent_encoded(id))).await
+    }
+
+    async fn is_in_group(&self, entry: &str, person: &Person) -> Result<bool> {
+        // On a server, a person's sign-in name has a backslash too, but no brackets.
+        if entry.starts_with('[') && entry.contains("]\\") { self.is_member(entry, person).await } else { Ok(false) }
     }
 
     async fn set_status(&self, number: u64, status: &Status<'_>) -> Result<()> {

@@ -4,7 +4,7 @@
 //! They drop the headers of a failed reply, which say whether and when to retry, and they read a body of any size.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use http::Method;
+use http::{Method, StatusCode};
 use octocrab::Octocrab;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -41,6 +41,15 @@ impl Client {
     pub async fn patch(&self, path: &str, body: &Value) -> Result<()> {
         let reply = self.send(Method::PATCH, path, Some(body)).await?;
         require_success(reply, Access::Write)?;
+        Ok(())
+    }
+
+    /// Succeeds also when the thing is deleted already.
+    pub async fn delete(&self, path: &str) -> Result<()> {
+        let reply = self.send(Method::DELETE, path, None).await?;
+        if reply.status != StatusCode::NOT_FOUND {
+            require_success(reply, Access::Write)?;
+        }
         Ok(())
     }
 

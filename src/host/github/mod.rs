@@ -4,6 +4,7 @@ mod client;
 mod errors;
 mod files;
 mod graphql;
+mod teams;
 mod wire;
 
 use anyhow::{Result, bail};
@@ -14,7 +15,7 @@ use serde_json::json;
 use tokio::sync::OnceCell;
 
 use self::{client::Client, errors::require_success};
-use super::{Access, Comment, CommentOrReview, Disqualification, Host, MergedPull, PullRequest, ThreadStatus};
+use super::{Access, Comment, CommentOrReview, Disqualification, Host, Label, MergedPull, PullRequest, ThreadStatus};
 use crate::{
     change::{ChangedFiles, Event},
     gate::approval::Person,
@@ -152,12 +153,28 @@ impl Host for GitHub {
     }
 
     async fn delete_comment(&self, _number: u64, comment: &Comment) -> Result<()> {
-        let reply = self.client.send(Method::DELETE, &self.comment_path(comment), None).await?;
-        let is_already_deleted = reply.status == StatusCode::NOT_FOUND;
-        if !is_already_deleted {
-            require_success(reply, Access::Write)?;
+        self.client.delete(&self.comment_path(comment)).await
+    }
+
+    async fn labels(&self, number: u64) -> Result<Vec<Label>> {
+        self.client.list(&self.path(&format!("issues/{number}/labels"))).await
+    }
+
+    /// GitHub creates a label that the repository lacks, and adding one twice does no harm.
+    async fn add_label(&self, number: u64, name: &str) -> Result<()> {
+        let (path, body) = (self.path(&format!("issues/{number}/labels")), json!({ "labels": [name] }));
+        require_success(self.client.send(Method::POST, &path, Some(&body)).await?, Access::Write).map(drop)
+    }
+
+    async fn remove_label(&self, number: u64, label: &Label) -> Result<()> {
+        self.client.delete(&self.path(&format!("issues/{number}/labels/{}", percent_encoded(&label.name)))).await
+    }
+
+    async fn is_in_group(&self, entry: &str, person: &Person) -> Result<bool> {
+        match entry.trim_start_matches('@').split_once('/') {
+            Some((organization, team)) => self.is_in_team(organization, team, &person.name).await,
+            None => Ok(false),
         }
-        Ok(())
     }
 
     async fn statements(&self, number: u64, text: &str) -> Result<Vec<CommentOrReview>> {

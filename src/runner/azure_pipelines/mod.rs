@@ -35,7 +35,7 @@ impl Runner for AzurePipelines {
     }
 
     fn sign_in_advice(&self) -> &'static str {
-        "Give the template's `serviceConnection` the name of an Azure Resource Manager service connection that uses workload identity federation."
+        "Give the task's or the template's `serviceConnection` the name of an Azure Resource Manager service connection. The template needs one that uses workload identity federation."
     }
 
     fn mask(&self, secret: &str) {

@@ -1,23 +1,24 @@
 //! Reads the approve commands in one pull request's comments and reviews.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 
 use super::Found;
 use crate::{
     gate::{
-        ApprovalPolicy, Judgement,
-        approval::{self, Approval, ApprovalSource, ApproverFacts, BlockedSet, Eligibility, Person},
+        Judgement,
+        approval::{self, Approval, ApprovalSource, ApproverFacts, Approvers, BlockedSet, Eligibility, Person},
     },
-    host::{CommentOrReview, Host, MergedPull, comment},
+    host::{CommentOrReview, Host, MergedPull, Refused, comment},
     text::wording::quoted,
 };
 
 pub struct ConversationReader<'a> {
     pub host: &'a dyn Host,
     pub judgement: &'a Judgement<'a>,
-    pub policy: &'a ApprovalPolicy,
+    /// Each of these must approve.
+    pub needed: BTreeSet<Approvers>,
     /// The pull request that this run checks, if it checks one.
     pub own_pull_request: Option<u64>,
     /// The merged pull requests whose changes are part of what this run judges.
@@ -31,6 +32,15 @@ struct Command<'a> {
     statement: &'a CommentOrReview,
     person: &'a Person,
     set: &'a BlockedSet,
+}
+
+/// For whom a command's writer may approve, and why not for the others.
+#[derive(Default)]
+struct Standing {
+    speaks_for: BTreeSet<Approvers>,
+    objection: Option<&'static str>,
+    /// Each says in a clause which group's members the token can't read.
+    unread_groups: Vec<String>,
 }
 
 impl ConversationReader<'_> {
@@ -61,9 +71,12 @@ impl ConversationReader<'_> {
                     (_, None) => refuse("its code is not that of anything that this check has blocked"),
                     (Ok(person), Some(set)) => {
                         let command = Command { pull_request: number, source, statement, person, set };
-                        match self.objection_to(&command).await? {
-                            Some(reason) => refuse(reason),
-                            None => found.approvals.push(command.into_approval()),
+                        let standing = self.standing_of(&command).await?;
+                        standing.unread_groups.iter().for_each(|reason| refuse(reason));
+                        if !standing.speaks_for.is_empty() {
+                            found.approvals.push(command.into_approval(standing.speaks_for));
+                        } else if standing.unread_groups.is_empty() {
+                            refuse(standing.objection.unwrap_or(Eligibility::NOT_AN_APPROVER));
                         }
                     }
                 }
@@ -72,16 +85,57 @@ impl ConversationReader<'_> {
         Ok(found)
     }
 
+    async fn standing_of(&self, command: &Command<'_>) -> Result<Standing> {
+        let mut standing = Standing::default();
+        for approvers in &self.needed {
+            let is_in_listed_group = !command.person.is_named_in(approvers)
+                && self.is_in_listed_group(command.person, approvers, &mut standing.unread_groups).await?;
+            match self.objection_to(command, approvers, is_in_listed_group).await? {
+                Some(reason) => standing.objection = Some(reason),
+                None => drop(standing.speaks_for.insert(approvers.clone())),
+            }
+        }
+        Ok(standing)
+    }
+
+    /// A group that the token may not read has no members here, and is added to `unread_groups`.
+    async fn is_in_listed_group(
+        &self,
+        person: &Person,
+        approvers: &Approvers,
+        unread_groups: &mut Vec<String>,
+    ) -> Result<bool> {
+        let mut refusals = Vec::new();
+        for name in &approvers.names {
+            match self.host.is_in_group(name, person).await {
+                Ok(true) => return Ok(true),
+                Ok(false) => {}
+                Err(error) if error.is::<Refused>() => {
+                    refusals.push(format!("the members of {} can't be read. {error}", quoted(name)));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        unread_groups.extend(refusals);
+        Ok(false)
+    }
+
     /// Asks the host for the facts that [`Eligibility`] decides on.
-    async fn objection_to(&self, command: &Command<'_>) -> Result<Option<&'static str>> {
+    async fn objection_to(
+        &self,
+        command: &Command<'_>,
+        approvers: &Approvers,
+        is_in_listed_group: bool,
+    ) -> Result<Option<&'static str>> {
         let mut facts = ApproverFacts {
             person: command.person,
             wrote_that_pull_request: false,
             may_be_approving_own_change: false,
             approves_what_was_blocked_there: false,
+            is_in_listed_group,
             list_replaces_hosts_rule: self.host.approver_list_replaces_own_rule(),
         };
-        if !self.policy.allow_author {
+        if !approvers.allow_author {
             facts.wrote_that_pull_request = self.is_author(command.person, command.pull_request).await?;
             facts.may_be_approving_own_change = self.may_be_approving_own_change(command).await?;
         }
@@ -90,7 +144,7 @@ impl ConversationReader<'_> {
             facts.approves_what_was_blocked_there =
                 our_comments.iter().any(|ours| comment::blocked_sets_in(&ours.body).contains(command.set));
         }
-        Ok(match Eligibility::of(&facts, self.policy) {
+        Ok(match Eligibility::of(&facts, approvers) {
             Eligibility::Eligible => None,
             Eligibility::EligibleIfHostAgrees
                 if self.host.may_approve(command.pull_request, command.person).await? =>
@@ -121,8 +175,8 @@ impl ConversationReader<'_> {
 }
 
 impl Command<'_> {
-    fn into_approval(self) -> Approval {
-        Approval { set: self.set.clone(), approver: Some(self.person.name.clone()), source: self.source }
+    fn into_approval(self, speaks_for: BTreeSet<Approvers>) -> Approval {
+        Approval { set: self.set.clone(), approver: Some(self.person.name.clone()), speaks_for, source: self.source }
     }
 }
 

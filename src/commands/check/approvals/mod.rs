@@ -10,7 +10,7 @@ use self::conversation::ConversationReader;
 use crate::{
     change::Event,
     gate::{
-        ApprovalPolicy, Judgement, Verdict,
+        Judgement, Verdict,
         approval::{Approval, ApprovalSource, BlockedSet},
     },
     host::{self, Host, MergedPull, Refused},
@@ -60,7 +60,6 @@ impl Found {
 pub struct ApprovalSearch<'a> {
     pub host: &'a host::Connection,
     pub context: &'a RunContext,
-    pub policy: ApprovalPolicy,
 }
 
 impl ApprovalSearch<'_> {
@@ -196,7 +195,7 @@ impl ApprovalSearch<'_> {
             Event::MergeGroup { number, .. } => number,
             _ => None,
         };
-        ConversationReader { host, judgement, policy: &self.policy, own_pull_request, merged }
+        ConversationReader { host, judgement, needed: judgement.needed_approvers(), own_pull_request, merged }
     }
 }
 
@@ -230,7 +229,9 @@ fn approvals_by_code(codes: &[String], judgement: &Judgement) -> Found {
         // People paste the whole command too.
         let mut given_codes = codes.iter().filter_map(|given| given.split_whitespace().last());
         if given_codes.any(|code| code.eq_ignore_ascii_case(&set.code())) {
-            found.approvals.push(Approval { set, approver: None, source: ApprovalSource::Own });
+            // Whoever may start the run with a code may also deploy without the guard, so no list of approvers applies.
+            let speaks_for = judgement.needed_approvers();
+            found.approvals.push(Approval { set, approver: None, speaks_for, source: ApprovalSource::Own });
         }
     }
     if found.approvals.is_empty() {
@@ -245,7 +246,8 @@ fn refusals_to_show(found: Found, judgement: &Judgement) -> Vec<String> {
     }
     let mut refusals = found.refusals;
     for approval in found.approvals.iter().filter(|approval| approval.source == ApprovalSource::Own) {
-        if let Some(name) = &approval.approver {
+        let counts = |name: &&String| judgement.clearance.requirements.iter().any(|it| it.given_by.contains(*name));
+        if let Some(name) = approval.approver.as_ref().filter(|name| !counts(name)) {
             let name = quoted(name);
             refusals.push(format!("The approval by {name} does not count: it was given for less than is blocked now."));
         }

@@ -69,12 +69,15 @@ struct Pull {
     reviewers: Vec<Value>,
     threads: Vec<Value>,
     statuses: Vec<Value>,
+    labels: Vec<String>,
 }
 
 #[derive(Default)]
 struct State {
     git: PathBuf,
     pulls: BTreeMap<u64, Pull>,
+    /// The sign-in names of each group's members.
+    groups: BTreeMap<String, Vec<String>>,
     newest_api_version: f32,
     page_size: Option<usize>,
     clock: i64,
@@ -176,6 +179,14 @@ impl AzureDevOps {
         // The service leaves out what is false.
         let extra = if required { json!({ "vote": 0, "isRequired": true }) } else { json!({ "vote": 0 }) };
         self.state().pull(number).reviewers.push(merged(identity(name), &extra));
+    }
+
+    pub fn add_to_group(&self, group: &str, name: &str) {
+        self.state().groups.entry(group.into()).or_default().push(name.into());
+    }
+
+    pub fn labels(&self, number: u64) -> Vec<String> {
+        self.state().pull(number).labels.clone()
     }
 
     /// A member votes, and so stands for a group that is a reviewer.

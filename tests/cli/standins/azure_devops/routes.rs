@@ -6,7 +6,7 @@ use super::{
     super::{
         entra, merged,
         message::{Answer, Reply, Request},
-        text,
+        stable_guid, text,
     },
     AUTHOR, BUILD_SERVICE, COLLECTION, CONNECTION, OIDC_ISSUER, OIDC_SUBJECT, PROJECT, Pull, READ_ONLY_TOKEN,
     REPOSITORY, State, TOKEN, USER_TOKEN_PREFIX, error, files, identity, invalid, list, threads,
@@ -29,6 +29,7 @@ pub fn answer(state: &mut State, request: &Request) -> Answer {
     check_version(state, request)?;
     match (request.method.as_str(), parts.as_slice()) {
         ("POST", [PROJECT, "_apis", "distributedtask", .., "oidctoken"]) => oidc_token(request),
+        ("GET", ["_apis", "identities"]) => Ok(identities(state, request)),
         (_, [PROJECT, "_apis", "git", "repositories", REPOSITORY, rest @ ..]) => repository(state, request, user, rest),
         (_, [_, "_apis", "git", "repositories", name, ..]) => Err(error(
             404,
@@ -111,11 +112,38 @@ fn repository(state: &mut State, request: &Request, user: &str, parts: &[&str]) 
         ("GET", ["reviewers"]) => Ok(list(pull.reviewers.clone())),
         ("GET", ["statuses"]) => Ok(list(pull.statuses.clone())),
         ("POST", ["statuses"]) => add_status(pull, request.json()),
+        (_, ["labels", id @ ..]) => labels(pull, request, id),
         ("GET", ["iterations"]) => Ok(files::iterations(pull)),
         ("GET", ["iterations", id, "changes"]) => files::changes(&state.git, pull, id, request, state.page_size),
         (_, ["threads", rest @ ..]) => threads::answer(pull, request, user, rest, &time),
         _ => Err(Reply::empty(405)),
     }
+}
+
+/// A group lists none of its members here, as is the case when they are in it through an Entra group.
+fn identities(state: &State, request: &Request) -> Reply {
+    let descriptor = |group: &str| format!("Microsoft.TeamFoundation.Identity;{}", stable_guid(group));
+    if let Some(id) = request.param("identityIds") {
+        let own_groups = state.groups.iter().filter(|(_, members)| members.iter().any(|name| stable_guid(name) == id));
+        let is_expanded = request.param("queryMembership") == Some("Expanded");
+        let member_of: Vec<String> = own_groups.filter(|_| is_expanded).map(|(group, _)| descriptor(group)).collect();
+        return list(vec![json!({ "id": id, "memberOf": member_of })]);
+    }
+    let found = state
+        .groups
+        .keys()
+        .filter(|group| request.param("filterValue").is_some_and(|it| it.eq_ignore_ascii_case(group)));
+    list(found.map(|group| json!({ "descriptor": descriptor(group), "providerDisplayName": group, "isContainer": true, "memberIds": [] })).collect())
+}
+
+fn labels(pull: &mut Pull, request: &Request, id: &[&str]) -> Answer {
+    match (request.method.as_str(), id) {
+        ("POST", []) => pull.labels.push(text(&request.json()["name"]).to_owned()),
+        ("DELETE", [id]) if !id.contains(':') => pull.labels.retain(|name| stable_guid(name) != *id),
+        ("GET", []) => {}
+        _ => return Err(invalid("A potentially dangerous path was detected.")),
+    }
+    Ok(list(pull.labels.iter().map(|name| json!({ "id": stable_guid(name), "name": name, "active": true })).collect()))
 }
 
 fn described(number: u64, pull: &Pull) -> Value {

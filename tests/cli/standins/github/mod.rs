@@ -68,6 +68,9 @@ struct State {
     comments: Vec<conversation::Post>,
     reviews: Vec<conversation::Post>,
     roles: BTreeMap<String, String>,
+    labels: BTreeMap<u64, Vec<String>>,
+    /// The keys are written as `org/team`, and each member has the state of their membership.
+    teams: BTreeMap<String, BTreeMap<String, String>>,
     merge_queues: BTreeMap<String, Vec<u64>>,
     oidc_subject: String,
     page_size: Option<usize>,
@@ -150,6 +153,18 @@ impl GitHub {
     /// `role` is `admin`, `maintain`, `write`, `triage`, `read` or `none`. Everyone starts with `read`.
     pub fn grant(&self, login: &str, role: &str) {
         self.state().roles.insert(login.to_lowercase(), role.into());
+    }
+
+    pub fn add_to_team(&self, team: &str, login: &str, state: &str) {
+        self.state().teams.entry(team.into()).or_default().insert(login.into(), state.into());
+    }
+
+    pub fn labels(&self, pull: u64) -> Vec<String> {
+        self.state().labels.get(&pull).cloned().unwrap_or_default()
+    }
+
+    pub fn add_label(&self, pull: u64, name: &str) {
+        self.state().labels.entry(pull).or_default().push(name.into());
     }
 
     pub fn set_merge_queue(&self, branch: &str, pulls: &[u64]) {

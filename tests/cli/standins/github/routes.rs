@@ -40,6 +40,10 @@ pub fn answer(state: &mut State, request: &Request) -> Answer {
     if path == "/user" {
         return Ok(Reply::json(200, &user(login)));
     }
+    if let Some(rest) = path.strip_prefix("/orgs/") {
+        // A workflow's own token sees no team.
+        return if login == BOT { Err(not_found()) } else { team(state, &rest.split('/').collect::<Vec<_>>()) };
+    }
     if path == format!("/repos/{REPOSITORY}") {
         return Ok(Reply::json(200, &json!({ "full_name": REPOSITORY, "default_branch": "main" })));
     }
@@ -68,6 +72,7 @@ fn repository(state: &mut State, request: &Request, path: &[&str], login: &str) 
             let (number, _) = state.pull(number)?;
             Ok(Reply::json(201, &state.add_comment(number, login, &body_of(request)?).json()))
         }
+        (_, ["issues", number, "labels", name @ ..]) => labels(state, request, number, &name.join("/")),
         (method, ["issues", "comments", id]) => {
             let at = state.comments.iter().position(|comment| comment.id.to_string() == *id).ok_or_else(not_found)?;
             match method {
@@ -88,6 +93,33 @@ fn repository(state: &mut State, request: &Request, path: &[&str], login: &str) 
         ("GET", ["git", "blobs", sha]) => files::blob(state, request, sha),
         _ => Err(not_found()),
     }
+}
+
+fn team(state: &State, path: &[&str]) -> Answer {
+    let [organization, "teams", team, rest @ ..] = path else { return Err(not_found()) };
+    let members = state.teams.get(&format!("{organization}/{team}").to_lowercase()).ok_or_else(not_found)?;
+    match rest {
+        [] => Ok(Reply::json(200, &json!({ "slug": team }))),
+        ["memberships", login] => Ok(Reply::json(200, &json!({ "state": members.get(*login).ok_or_else(not_found)? }))),
+        _ => Err(not_found()),
+    }
+}
+
+fn labels(state: &mut State, request: &Request, number: &str, name: &str) -> Answer {
+    let (number, _) = state.pull(number)?;
+    let labels = state.labels.entry(number).or_default();
+    match request.method.as_str() {
+        "POST" => {
+            let name = text(&request.json()["labels"][0]).to_owned();
+            if name.is_empty() || name.chars().count() > 50 {
+                return Err(error(422, "Validation Failed"));
+            }
+            labels.push(name);
+        }
+        "DELETE" => drop(labels.remove(labels.iter().position(|own| own == name).ok_or_else(not_found)?)),
+        _ => {}
+    }
+    Ok(Reply::json(200, &labels.iter().zip(1..).map(|(name, id)| json!({ "id": id, "name": name })).collect()))
 }
 
 fn oidc_token(state: &State, request: &Request) -> Answer {
