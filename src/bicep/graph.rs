@@ -196,7 +196,13 @@ impl Graph {
             let mut name = Pattern::default();
             name.push_text(&variable);
             // azd can do without any variable, because it then leaves the parameter out.
-            inputs.variables.push(Variable { name, has_default: !is_token, is_token, file: real_path.to_owned() });
+            inputs.variables.push(Variable {
+                name,
+                has_default: !is_token,
+                falls_back_on_template: text.contains(&format!("${{{variable}}}")),
+                is_token,
+                file: real_path.to_owned(),
+            });
         }
     }
 
@@ -211,6 +217,7 @@ impl Graph {
             let variable = Variable {
                 name: read.name.clone(),
                 has_default: read.has_default,
+                falls_back_on_template: false,
                 is_token: false,
                 file: real_path.to_owned(),
             };

@@ -27,6 +27,8 @@ pub struct Unknown {
 pub struct Variable {
     pub(super) name: Pattern,
     pub has_default: bool,
+    /// It is azd's `${NAME}`, with no default of its own. Without the variable, the template's default applies.
+    pub(super) falls_back_on_template: bool,
     /// A token such as `#{app.name}#` takes its variable in any letter case, and with a dot or an underscore.
     pub is_token: bool,
     pub file: String,
@@ -41,6 +43,11 @@ impl Variable {
     /// Returns the name, with a `*` for each computed part.
     pub fn label(&self) -> String {
         self.name.with_wildcards()
+    }
+
+    /// Whether the file says which value applies when the variable is not set.
+    pub fn has_value_when_unset(&self) -> bool {
+        self.has_default && !self.falls_back_on_template
     }
 
     /// Whether all of its name is computed.

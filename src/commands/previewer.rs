@@ -47,9 +47,12 @@ impl<'a> PreviewSetUp<'a> {
         }
     }
 
-    /// Adds the stacks that read an output which the change alters. Without such a stack, nothing is compiled.
+    /// Adds the stacks that read an output which the change alters. If no stack may, nothing is compiled.
     pub async fn select_dependents(&self, change: &mut SelectedChange) {
-        if !change.selection.possible_dependents.is_empty() {
+        let selection = &change.selection;
+        let has_reader = selection.stacks.iter().any(|selected| selected.stack.keys.links().next().is_some());
+        let has_affected_upstream = selection.upstreams.iter().any(|upstream| !upstream.causes.is_empty());
+        if !selection.possible_dependents.is_empty() || (has_reader && has_affected_upstream) {
             self.session.learn_declared_secrets(&self.project.config.stacks);
             let outputs = self.offline_previewer(change).read_outputs(&change.selection).await;
             outputs.add_dependents_to(&mut change.selection);

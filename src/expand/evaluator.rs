@@ -6,6 +6,7 @@ use serde_json::Value as Json;
 
 use super::{
     DeclarationPath, DerivedSecret, Expansion, Gap, Input, Reader,
+    declared_values::DeclaredValues,
     deployment::Deployment,
     functions::{self, Kind, wrong_count},
     stop::{Budget, DEEPEST_VALUE, Result, Stop, UNIT, check_size, invalid},
@@ -30,6 +31,8 @@ pub struct Evaluator<'a> {
     pub place: DeclarationPath,
     /// What is being expanded, for the record of who reads a resource.
     pub reader: Reader,
+    /// It is set only while outputs are worked out for other stacks.
+    pub declared: Option<DeclaredValues>,
     parsed: HashMap<&'a str, Rc<Expression>>,
 }
 
@@ -89,6 +92,7 @@ impl<'a> Evaluator<'a> {
             found: Expansion::default(),
             place: Vec::new(),
             reader: Reader::default(),
+            declared: None,
             parsed: HashMap::new(),
         }
     }
@@ -238,12 +242,19 @@ impl<'a> Evaluator<'a> {
             Expression::Call { name, arguments } => self.nested(|this| this.call(name, arguments, frame)),
             Expression::Access { target, index } => self.nested(|this| {
                 let (target, index) = (this.evaluate(target, frame)?, this.evaluate(index, frame)?);
-                this.budget.spend(target.members().map_or(0, <[_]>::len))?;
-                match functions::item_or_member(&target, &index) {
-                    Err(Stop::NeedsAzure) => this.symbol(Shape::Anything, "member", &[target, index]),
-                    result => result,
-                }
+                this.access(&target, &index)
             }),
+        }
+    }
+
+    pub fn access(&mut self, target: &Value, index: &Value) -> Result<Value> {
+        self.budget.spend(target.members().map_or(0, <[_]>::len))?;
+        if let Some(member) = self.member_of_declared(target, index)? {
+            return Ok(member);
+        }
+        match functions::item_or_member(target, index) {
+            Err(Stop::NeedsAzure) => self.symbol(Shape::Anything, "member", &[target.clone(), index.clone()]),
+            result => result,
         }
     }
 
@@ -268,6 +279,11 @@ impl<'a> Evaluator<'a> {
         }
 
         let arguments: Vec<Value> = written.iter().map(|it| self.evaluate(it, frame)).collect::<Result<_>>()?;
+        if let ("tryget", [target, path @ ..]) = (name, arguments.as_slice())
+            && self.is_declared(target)
+        {
+            return path.iter().try_fold(target.clone(), |value, index| self.access(&value, index));
+        }
         let result = match functions::find(name) {
             Some(function) => return self.call_pure(name, &function, &arguments),
             None => self.call_in_context(name, &arguments, frame),

@@ -5,6 +5,7 @@
 //! templates. `walk` visits all of those in turn. What only Azure knows stays a [`symbol`].
 
 mod declaration;
+mod declared_values;
 mod deployment;
 mod evaluator;
 mod functions;
@@ -28,6 +29,7 @@ use serde_json::{Map, Value as Json};
 pub use self::{
     declaration::{DeclarationFacts, DeclarationPath, Step},
     modules::linked_paths,
+    outputs::{Outputs, outputs_for_other_stacks},
 };
 use self::{evaluator::Evaluator, stop::Stop};
 use crate::plan::ResourceId;

@@ -5,7 +5,7 @@ use std::{collections::HashMap, rc::Rc};
 use super::{
     Read,
     evaluator::{Evaluator, Frame},
-    functions::{item_or_member, wrong_count},
+    functions::wrong_count,
     instances::Instance,
     stop::{Result, Stop, invalid},
     symbol::{self, Shape},
@@ -48,7 +48,8 @@ impl<'a> Evaluator<'a> {
                 // The API version doesn't change what is listed.
                 let arguments = [&[lower_case_id(&referent.id)?], rest.get(1..).unwrap_or_default()].concat();
                 self.budget.spend(arguments.iter().map(Value::size).sum())?;
-                Value::labelled_symbol(Shape::Anything, name, &arguments, &label_for(&referent.id))
+                let expression = format!("{name} {}", Value::array(arguments).canonical());
+                symbol::new_secret(&expression, &label_for(&referent.id)).into()
             }
         };
         Ok(Some(value))
@@ -83,7 +84,8 @@ impl<'a> Evaluator<'a> {
             &label_for(&referent.id),
         );
         let Some(outputs) = self.outputs_of_referent(referent)? else {
-            return if is_full { Ok(whole) } else { item_or_member(&whole, &"properties".into()) };
+            let whole = self.with_declaration(whole, referent.instance.as_deref())?;
+            return if is_full { Ok(whole) } else { self.access(&whole, &"properties".into()) };
         };
 
         let as_entry = |value: &Value| Value::object([("value", value.clone())]);

@@ -11,7 +11,7 @@ use crate::plan::UNKNOWN_PART_START;
 
 const START: char = '\u{fdd0}';
 const END: char = '\u{fdd1}';
-/// One letter tells the shape, and one whether each deploy has another value.
+/// One letter tells the shape, and one the [`Origin`].
 const MARKS_LENGTH: usize = 2;
 const HASH_LENGTH: usize = 24;
 const LONGEST_LABEL: usize = 80;
@@ -34,28 +34,67 @@ pub enum Part<'a> {
     Symbol(&'a str),
 }
 
+/// What a symbol passes on to every symbol that is made from it.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Origin {
+    differs_each_deploy: bool,
+    is_secret: bool,
+}
+
+const ORIGIN_LETTERS: [(char, Origin); 4] = [
+    ('s', Origin { differs_each_deploy: false, is_secret: false }),
+    ('d', Origin { differs_each_deploy: true, is_secret: false }),
+    ('k', Origin { differs_each_deploy: false, is_secret: true }),
+    ('b', Origin { differs_each_deploy: true, is_secret: true }),
+];
+
+impl Origin {
+    fn of_symbols_in(text: &str) -> Self {
+        let mut origin = Self::default();
+        if !is_in(text) {
+            return origin;
+        }
+        for letter in text.split(START).skip(1).filter_map(|symbol| symbol.chars().nth(1)) {
+            if let Some((_, own)) = ORIGIN_LETTERS.iter().find(|(own_letter, _)| *own_letter == letter) {
+                origin.differs_each_deploy |= own.differs_each_deploy;
+                origin.is_secret |= own.is_secret;
+            }
+        }
+        origin
+    }
+}
+
 /// `expression` must be the same for the same value. `label` only tells a reader where the value comes from.
 pub fn new(shape: Shape, expression: &str, label: &str) -> String {
-    write(shape, differs_each_deploy(expression), expression, label)
+    write(shape, Origin::of_symbols_in(expression), expression, label)
 }
 
-/// This is for a value such as the time, which each deploy makes anew. Whatever is made from it is like that too.
+/// This is for a value such as the time, which each deploy makes anew.
 pub fn new_for_each_deploy(shape: Shape, expression: &str, label: &str) -> String {
-    write(shape, true, expression, label)
+    write(shape, Origin { differs_each_deploy: true, ..Origin::of_symbols_in(expression) }, expression, label)
 }
 
-fn write(shape: Shape, differs_each_deploy: bool, expression: &str, label: &str) -> String {
+/// This is for a secret that is not known, or the result of `listKeys` and its relatives, which usually holds one.
+pub fn new_secret(expression: &str, label: &str) -> String {
+    write(Shape::Anything, Origin { is_secret: true, ..Origin::of_symbols_in(expression) }, expression, label)
+}
+
+fn write(shape: Shape, origin: Origin, expression: &str, label: &str) -> String {
     let hash = hex::encode(&Sha256::digest(expression)[..HASH_LENGTH / 2]);
     // The marks are small letters, because ids are put in lower case.
     let shape = if shape == Shape::Name { 'n' } else { 'a' };
-    let lifetime = if differs_each_deploy { 'd' } else { 's' };
+    let origin = ORIGIN_LETTERS.iter().find(|(_, own)| *own == origin).map_or('s', |(letter, _)| *letter);
     // An id is split at its slashes, also by code that knows nothing of symbols.
     let label: String = label.chars().filter(|c| !['/', START, END].contains(c)).take(LONGEST_LABEL).collect();
-    format!("{START}{shape}{lifetime}{hash}{label}{END}")
+    format!("{START}{shape}{origin}{hash}{label}{END}")
 }
 
 pub fn differs_each_deploy(text: &str) -> bool {
-    is_in(text) && text.split(START).skip(1).any(|symbol| symbol.get(1..MARKS_LENGTH) == Some("d"))
+    Origin::of_symbols_in(text).differs_each_deploy
+}
+
+pub fn is_secret(text: &str) -> bool {
+    Origin::of_symbols_in(text).is_secret
 }
 
 pub fn is_in(text: &str) -> bool {

@@ -84,7 +84,7 @@ impl Previewer<'_> {
     ) -> Result<(), Failure> {
         let (stack, resolver) = (&job.selected.stack, &job.compilations.outputs);
         let outputs = resolver.with_old_values_unknown(stack, resolver.with_azure(stack, Commit::Head).await?);
-        if outputs.unknown.is_empty() {
+        if outputs.parameters_with_unknowns().is_empty() {
             return Ok(());
         }
         let with_new_values = job.compilations.head_with(job.position, &outputs).await?;
@@ -95,7 +95,7 @@ impl Previewer<'_> {
         let created: HashSet<&ResourceId> = created.map(|row| &row.resource.id).collect();
         losses.retain(|row| !created.contains(&row.resource.id));
         evidence.plan.changes.extend(losses);
-        evidence.links.parameters_with_old_values = outputs.unknown.into_keys().collect();
+        evidence.links.parameters_with_old_values = outputs.parameters_with_unknowns();
         Ok(())
     }
 

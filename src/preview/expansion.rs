@@ -8,7 +8,7 @@ use tokio::sync::{Semaphore, oneshot};
 use super::Prepared;
 use crate::{
     compare::secrets,
-    expand::{self, Expansion, Input},
+    expand::{self, Expansion, Input, Outputs},
     redact::SecretStore,
     stack::Template,
 };
@@ -17,13 +17,33 @@ static CORES: LazyLock<Semaphore> =
     LazyLock::new(|| Semaphore::new(thread::available_parallelism().map_or(1, NonZeroUsize::get)));
 
 pub async fn expand(prepared: &Prepared, is_public_cloud: bool) -> Expansion {
+    match &prepared.compiled.payload.template {
+        Template::Spec(id) => of_linked_template("a template spec", id, prepared),
+        Template::Uri(uri) => of_linked_template("at a URI", uri, prepared),
+        Template::Inline(_) => {
+            let stopped = || Expansion::of_unseen_template("the expansion stopped before its end".to_owned(), None);
+            on_own_thread(prepared, is_public_cloud, expand::expand).await.unwrap_or_else(stopped)
+        }
+    }
+}
+
+/// A template that only Azure reads gives none.
+pub async fn outputs(prepared: &Prepared, is_public_cloud: bool) -> Outputs {
+    on_own_thread(prepared, is_public_cloud, expand::outputs_for_other_stacks).await.unwrap_or_default()
+}
+
+fn scope_id_of(prepared: &Prepared) -> String {
+    prepared.settings.deployment_scope.clone().unwrap_or_else(|| prepared.settings.address.scope.id())
+}
+
+async fn on_own_thread<T: Send + 'static>(
+    prepared: &Prepared,
+    is_public_cloud: bool,
+    evaluate: fn(&Input) -> T,
+) -> Option<T> {
     let (compiled, settings) = (&prepared.compiled, &prepared.settings);
-    let scope_id = settings.deployment_scope.clone().unwrap_or_else(|| settings.address.scope.id());
-    let template = match &compiled.payload.template {
-        Template::Inline(template) => template.clone(),
-        Template::Spec(id) => return of_linked_template("a template spec", id, &scope_id, prepared),
-        Template::Uri(uri) => return of_linked_template("at a URI", uri, &scope_id, prepared),
-    };
+    let Template::Inline(template) = &compiled.payload.template else { return None };
+    let (template, scope_id) = (template.clone(), scope_id_of(prepared));
     let (parameters, external_inputs) = (compiled.payload.parameters.clone(), compiled.external_inputs.clone());
     let (linked_templates, placeholders) = (compiled.linked_templates.clone(), prepared.placeholders.clone());
     let (location, secret_texts) = (settings.location.clone(), prepared.secret_texts.clone());
@@ -42,15 +62,15 @@ pub async fn expand(prepared: &Prepared, is_public_cloud: bool) -> Expansion {
             placeholders: &placeholders,
             secret_texts: &secret_texts,
         };
-        sender.send(expand::expand(&input)).ok();
+        sender.send(evaluate(&input)).ok();
     };
     // A thread that does not start, or that panics, drops the sender.
     thread::Builder::new().stack_size(expand::STACK_SIZE).spawn(work).ok();
-    let stopped = |_| Expansion::of_unseen_template("the expansion stopped before its end".to_owned(), None);
-    receiver.await.unwrap_or_else(stopped)
+    receiver.await.ok()
 }
 
-fn of_linked_template(kind: &str, link: &str, scope_id: &str, prepared: &Prepared) -> Expansion {
+fn of_linked_template(kind: &str, link: &str, prepared: &Prepared) -> Expansion {
+    let scope_id = scope_id_of(prepared);
     let parameters = BTreeMap::from_iter(&prepared.compiled.payload.parameters);
     let fingerprint = json!([link, scope_id, parameters, prepared.compiled.payload.extras]).to_string();
     Expansion::of_unseen_template(format!("the template is {kind}, which only Azure reads"), Some(fingerprint))

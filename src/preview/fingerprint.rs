@@ -2,7 +2,7 @@
 //!
 //! Saved results hold these hashes, so what goes into them may never change.
 
-use std::cell::OnceCell;
+use std::{cell::OnceCell, collections::BTreeMap};
 
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -13,6 +13,22 @@ use crate::{repo::Checkout, select::SelectedStack, system::input, text::repo_pat
 pub fn of_inputs(checkout: &Checkout, selected: &SelectedStack) -> String {
     let files = file_digests(checkout, selected, selected.inputs.files.iter());
     digest_of(&json!([selected.stack.written_settings(), files]))
+}
+
+/// Covers the inputs of each stack whose outputs it reads, directly or through others. Most stacks read none.
+pub fn of_upstreams(checkout: &Checkout, selected: &SelectedStack, upstreams: &[SelectedStack]) -> Option<String> {
+    let mut digests = BTreeMap::new();
+    let mut readers = vec![selected];
+    while let Some(reader) = readers.pop() {
+        for link in reader.stack.keys.links() {
+            let upstream = upstreams.iter().find(|it| it.stack.key.eq_ignore_ascii_case(link.upstream));
+            if let Some(upstream) = upstream.filter(|it| !digests.contains_key(&it.stack.key)) {
+                digests.insert(&upstream.stack.key, of_inputs(checkout, upstream));
+                readers.push(upstream);
+            }
+        }
+    }
+    (!digests.is_empty()).then(|| digest_of(&json!(digests)))
 }
 
 /// The files that a stack may watch.

@@ -39,7 +39,11 @@ enum Baseline<'a> {
 
 impl Previewer<'_> {
     pub(super) async fn expansion_of<'p>(&self, prepared: &'p Prepared) -> &'p Expansion {
-        prepared.expansion(self.azure.options.cloud() == Cloud::Public).await
+        prepared.expansion(self.is_public_cloud()).await
+    }
+
+    pub(super) fn is_public_cloud(&self) -> bool {
+        self.azure.options.cloud() == Cloud::Public
     }
 
     fn baseline<'v>(&self, versions: &Versions<'v>) -> Baseline<'v> {

@@ -23,24 +23,39 @@ pub struct OutputValues {
     /// Each value is the name that the report shows for the output, such as `platform.vaultName`. Outputs with the
     /// same name count as equal.
     pub unknown: BTreeMap<String, String>,
+    /// For a parameter in `known`, the names of those of its members that have a placeholder for their value.
+    pub unknown_members: BTreeMap<String, Vec<String>>,
 }
 
 impl OutputValues {
     pub fn all_unknown(stack: &Stack) -> Self {
         let unknown = stack.keys.links().map(|link| (link.parameter.to_owned(), name_of_output(&link))).collect();
-        Self { known: Map::new(), unknown }
+        Self { unknown, ..Self::default() }
+    }
+
+    /// Returns the text that stands for an unknown member of the parameter's value.
+    pub fn add_unknown_member(&mut self, parameter: &str, name: String) -> Value {
+        let text = text_for(&name);
+        self.unknown_members.entry(parameter.to_owned()).or_default().push(name);
+        text.into()
+    }
+
+    pub fn parameters_with_unknowns(&self) -> Vec<String> {
+        self.unknown.keys().chain(self.unknown_members.keys()).cloned().collect()
     }
 
     pub fn add_to(&self, sources: &mut Sources) {
         sources.parameters.extend(self.known.clone());
         for (parameter, name) in &self.unknown {
             sources.parameters.insert(parameter.clone(), text_for(name).into());
+        }
+        for name in self.unknown.values().chain(self.unknown_members.values().flatten()) {
             sources.unknown_outputs.insert(text_for(name), name.clone());
         }
     }
 }
 
-pub fn name_of_output(link: &Link) -> String {
+fn name_of_output(link: &Link) -> String {
     format!("{}.{}", link.upstream, link.output)
 }
 
@@ -59,7 +74,7 @@ impl Placeholders {
             let is_set_as_spelled_otherwise = read.is_token
                 && env.without_credentials().any(|(own, value)| own != name && read.may_be(own) && !value.is_empty());
             // A runner gives a fork an empty text, or an unexpanded macro, in place of each secret.
-            let is_lacking = env.expanded(name).map_or(true, |value| value.is_none() && !read.has_default);
+            let is_lacking = env.expanded(name).map_or(true, |value| value.is_none() && !read.has_value_when_unset());
             if is_lacking && !is_set_by_stack && !is_set_as_spelled_otherwise {
                 in_bicep.insert(name.to_owned());
             }

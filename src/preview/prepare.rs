@@ -15,7 +15,7 @@ use crate::{
     config::Stack,
     expand::Expansion,
     plan::{Evidence, Plan, Preview, ResourceId},
-    redact::{Redacted, Redactor, Secret, SecretStore, is_small_number},
+    redact::{Redacted, Redactor, Secret, SecretStore, is_small_number, sounds_secret},
     repo::Checkout,
     select::SelectedStack,
     stack::{Address, Lifecycle, Mode, Settings, Sources},
@@ -150,7 +150,7 @@ impl Preparer<'_> {
         let compiled = compiled.map_err(|failure| failure.with_advice_on(&placeholders_for_bicep(&sources)))?;
         let settings = stack.settings(&placeholders.added_to(self.env), Some(&|name| compiled.parameter_text(name)))?;
         compiled.check_target_scope(&settings)?;
-        let uncompared_settings = if placeholders.is_empty() && outputs.unknown.is_empty() {
+        let uncompared_settings = if placeholders.is_empty() && outputs.parameters_with_unknowns().is_empty() {
             compiled.compare_using_settings(&settings)?
         } else {
             Vec::new()
@@ -226,6 +226,7 @@ impl Preparer<'_> {
             Ok(compiled) => {
                 if let Some(store) = self.secrets {
                     store.learn(compiled.secrets.iter().cloned());
+                    store.learn_possible(self.values_named_like_secrets(sources, inputs));
                 }
                 Ok(compiled)
             }
@@ -255,6 +256,13 @@ impl Preparer<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Such a variable may fill a parameter that is not marked as secure.
+    fn values_named_like_secrets(&self, sources: &Sources, inputs: &Inputs) -> Vec<Secret> {
+        let variables = self.variables_of_compiler(sources).filter(|(_, value)| !sources.stands_in(value));
+        let named_so = variables.filter(|(name, _)| is_read_by_name(name, inputs) && sounds_secret(name));
+        named_so.flat_map(|(name, value)| Secret::all_under_name(name, &value.as_str().into())).collect()
     }
 
     /// A stack that does not compile still has secrets, and they can turn up in another stack's result.

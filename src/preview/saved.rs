@@ -13,7 +13,7 @@ use crate::{
     plan::{Evidence, Outcome, inline},
     redact::SecretStore,
     repo::Checkout,
-    select::SelectedStack,
+    select::{Cause, SelectedStack},
     system::input,
     text::{escape::percent_encoded, repo_path::FileLine},
 };
@@ -38,6 +38,12 @@ pub struct SavedResult<O = Outcome> {
     inputs_hash: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     watched_hash: Option<String>,
+    /// It covers the stacks whose outputs this one reads, directly or through others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    upstreams_hash: Option<String>,
+    /// The run had no base commit, so it could not see that the change alters such an output.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    took_outputs_as_unchanged: bool,
     /// Early results of this version lack `removedItems` and `propertiesMissing` in their rows.
     #[serde(default)]
     has_facts_for_each_row: bool,
@@ -92,12 +98,16 @@ fn file_name(key: &str) -> String {
 pub struct SavedResults<'a> {
     pub checkout: &'a Checkout,
     pub watched_files: WatchedFiles<'a>,
+    /// Those of the selection.
+    pub upstreams: &'a [SelectedStack],
+    pub has_base: bool,
 }
 
 impl SavedResults<'_> {
     pub fn to_json(&self, previewed: &PreviewedStack, presentation: &Presentation) -> Result<String> {
         let hides_values = presentation.values == Some(ShownValues::None);
         let stripped = hides_values.then(|| without_values(previewed.outcome.clone()));
+        let upstreams_hash = fingerprint::of_upstreams(self.checkout, &previewed.selected, self.upstreams);
         let saved = SavedResult {
             format: FORMAT.to_owned(),
             version: VERSION,
@@ -105,6 +115,8 @@ impl SavedResults<'_> {
             key: previewed.selected.stack.key.clone(),
             inputs_hash: fingerprint::of_inputs(self.checkout, &previewed.selected),
             watched_hash: self.watched_files.fingerprint(&previewed.selected),
+            took_outputs_as_unchanged: upstreams_hash.is_some() && !self.has_base,
+            upstreams_hash,
             has_facts_for_each_row: true,
             error_place: previewed.error_place.clone(),
             outcome: stripped.as_ref().unwrap_or(&previewed.outcome),
@@ -151,6 +163,19 @@ impl SavedResults<'_> {
         ensure!(
             !results.is_empty(),
             "its saved result was made before a file that it watches changed; preview it again"
+        );
+
+        let upstreams_hash = fingerprint::of_upstreams(self.checkout, selected, self.upstreams);
+        results.retain(|saved| saved.upstreams_hash == upstreams_hash);
+        ensure!(
+            !results.is_empty(),
+            "its saved result was made before a stack whose output it reads changed; preview it again"
+        );
+        let reads_altered_output = selected.causes.iter().any(|cause| matches!(cause, Cause::Output(_)));
+        results.retain(|saved| !(reads_altered_output && saved.took_outputs_as_unchanged));
+        ensure!(
+            !results.is_empty(),
+            "its saved result was made with the old value of an output that the change alters; preview it again with --base"
         );
 
         let (results, for_other_stacks): (Vec<_>, Vec<_>) = results.into_iter().partition(|saved| {

@@ -104,7 +104,8 @@ fn settings_hands_the_deploy_the_filled_values_and_no_secret() {
         .stdout_has("count=3")
         .stdout_has("admin=\"${ADMIN:?}\"")
         .never_shows(" p.json")
-        .never_shows("region");
+        .never_shows("region=")
+        .stderr_has("`region` is left to the template's default");
 }
 
 #[test]

@@ -131,7 +131,6 @@ impl Check<'_> {
         output: &Output<'_>,
     ) -> Result<Vec<PreviewedStack>> {
         let project = set_up.project;
-        let saved_results = self.saved_results(project);
         let replay_folders = self.options.replay_folders();
         let mut stacks = if replay_folders.is_empty() {
             let outputs = set_up.offline_previewer(change).read_outputs(&change.selection).await;
@@ -143,8 +142,14 @@ impl Check<'_> {
         } else {
             set_up.select_dependents(change).await;
             let selected = std::mem::take(&mut change.selection.stacks);
-            saved_results.replay(selected, &replay_folders, change.guards_deploy, &self.session.secrets)
+            self.saved_results(project, change).replay(
+                selected,
+                &replay_folders,
+                change.guards_deploy,
+                &self.session.secrets,
+            )
         };
+        let saved_results = self.saved_results(project, change);
         preview::refuse_duplicates(&mut stacks, &project.config.stacks, &self.session.secrets);
         for stack in &mut stacks {
             complete_risks(&mut stack.outcome, &stack.selected.gate.policy, &change.selection.presentation);
@@ -171,13 +176,18 @@ impl Check<'_> {
         }
     }
 
-    fn saved_results<'a>(&self, project: &'a Project) -> SavedResults<'a> {
+    fn saved_results<'a>(&self, project: &'a Project, change: &'a SelectedChange) -> SavedResults<'a> {
         let checkout = &project.checkout;
         let mut own_folders = self.options.replay_folders();
         own_folders.extend(self.output_options.out.clone());
         let own_folders = own_folders.iter().filter_map(|folder| checkout.locate(folder).ok()).collect();
         let watched_files = WatchedFiles::new(checkout, self.context.event == Event::Local, own_folders);
-        SavedResults { checkout, watched_files }
+        SavedResults {
+            checkout,
+            watched_files,
+            upstreams: &change.selection.upstreams,
+            has_base: change.base_commit.is_some(),
+        }
     }
 
     async fn run_facts(&self, project: &Project, change: &SelectedChange, sarif_results: SarifResults) -> RunFacts {

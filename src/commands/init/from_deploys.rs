@@ -18,11 +18,14 @@ use super::{
 };
 use crate::{
     config::StackKeys,
+    redact::sounds_secret,
     text::{
         json::strings_in,
         wording::{quoted, words},
     },
 };
+
+const DENY_MODE: &str = "deny-settings-mode";
 
 /// The config has these values by default, so they need not be written.
 const CONFIG_DEFAULTS: [(&str, &str); 3] =
@@ -102,7 +105,10 @@ fn is_open(value: Option<&String>) -> bool {
 fn is_same_stack(kept: &Deploy, other: &Deploy) -> bool {
     let agrees = |key: &&str| {
         let (own, others) = (kept.keys.get(*key), other.keys.get(*key));
-        own == others || (is_open(others) && (*key == "name" || !is_open(own)))
+        let may_be_own = others.is_some_and(|others| unknown::may_be(others, own.map_or("", String::as_str)));
+        own == others
+            || (is_open(others)
+                && if *key == "name" { may_be_own || is_classic(kept) || is_open(own) } else { !is_open(own) })
     };
     // Each environment gives its own value to a variable, and may sign in to its own subscription.
     let is_same_place = environment_of(kept) == environment_of(other)
@@ -122,6 +128,13 @@ fn keep_most_deleting(kept: &mut Deploy, other: &Deploy) {
                 kept.keys.insert(key.to_owned(), value.clone());
             }
         }
+    }
+    if let (Some(own), Some(others)) = (kept.keys.get(DENY_MODE), other.keys.get(DENY_MODE))
+        && !own.eq_ignore_ascii_case(others)
+    {
+        // With `none`, the report shows any protection that the live stack would lose.
+        kept.keys.insert(DENY_MODE.to_owned(), "none".to_owned());
+        kept.guesses.insert(DENY_MODE, "the deploys differ in this; write what yours uses");
     }
 }
 
@@ -257,7 +270,8 @@ fn add_parameters(draft: &mut Draft, deploy: &Deploy, secure_names: &BTreeSet<St
     for (name, value) in &mut parameters {
         // A password that a script spells out is not copied to a second file.
         let is_spelled_out = strings_in(value).iter().any(|text| !text.is_empty() && !unknown::is_in(text));
-        if secure_names.contains(&name.to_lowercase()) && value.is_string() && is_spelled_out {
+        let looks_secret = strings_in(value).into_iter().any(holds_password);
+        if (secure_names.contains(&name.to_lowercase()) || looks_secret) && value.is_string() && is_spelled_out {
             *value = unknown::mark(Source::Secret, name).into();
         }
     }
@@ -269,6 +283,12 @@ fn add_parameters(draft: &mut Draft, deploy: &Deploy, secure_names: &BTreeSet<St
         setting.guess.get_or_insert("a variable gives text; write the value if it is a number or a boolean");
     }
     draft.keys.insert("parameters".to_owned(), setting);
+}
+
+/// Finds `Password=…` in a connection string, and `"adminPassword": …` in JSON.
+fn holds_password(text: &str) -> bool {
+    let mut settings = text.split([';', ',', '&', '{']).filter_map(|part| part.split_once(['=', ':']));
+    settings.any(|(name, value)| sounds_secret(name.trim().trim_matches('"')) && !unknown::is_in(value))
 }
 
 /// Copies the deploy's variables that the stack's files read.

@@ -1,14 +1,17 @@
 //! Hands the deploy the values that the preview filled into a parameters file. The file itself still has placeholders.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use serde_json::{Map, Value};
 
 use crate::{
+    commands::Session,
     compile::{Compiled, FilledParameter},
     config::StackKeys,
-    redact::sounds_secret,
     stack::Sources,
-    text::json::member,
+    text::{
+        json::member,
+        wording::{listed, quoted},
+    },
 };
 
 /// Adds the filled values to the parameters in `sources`. Returns the Key Vault references that the deploy must now be
@@ -41,9 +44,18 @@ pub fn move_into_parameters(sources: &mut Sources, compiled: &Compiled) -> Resul
     Ok(references)
 }
 
+/// azd does so without a word, but a default such as a smaller count may delete what the check has previewed.
+pub fn warn_of_defaults(session: &Session, compiled: &Compiled) {
+    for filled in compiled.filled_parameters.iter().filter(|it| !compiled.payload.parameters.contains_key(&it.name)) {
+        let (name, variables) = (quoted(&filled.name), listed(&filled.variables));
+        session
+            .warn(&anyhow!("{name} is left to the template's default, as {variables} gives it no value of its type"));
+    }
+}
+
 /// Returns the stack's keys as if the config gave each filled parameter itself, with the variables that it comes from.
-/// An output that is named like a secret counts as such a variable.
-pub fn keys_with_filled_parameters(keys: &StackKeys, compiled: Option<&Compiled>) -> Value {
+/// Each of `secret_parameters` gets a variable that is named like a secret.
+pub fn keys_with_filled_parameters(keys: &StackKeys, compiled: Option<&Compiled>, secret_parameters: &[&str]) -> Value {
     let as_written = |variable: &String| {
         let in_stack_env = keys.env.as_ref().and_then(|env| env.0.get(variable));
         in_stack_env.cloned().unwrap_or_else(|| format!("${{{variable}}}"))
@@ -55,8 +67,8 @@ pub fn keys_with_filled_parameters(keys: &StackKeys, compiled: Option<&Compiled>
         written["parameters"][&filled.name] =
             if filled.is_one_variable && parts.len() == 1 { parts.remove(0).into() } else { parts.into() };
     }
-    for link in keys.links().filter(|link| sounds_secret(link.output)) {
-        written["parameters"][link.parameter] = vec![format!("${{{}}}", link.output)].into();
+    for parameter in secret_parameters {
+        written["parameters"][parameter] = vec!["${SECRET}"].into();
     }
     written
 }

@@ -21,7 +21,7 @@ use crate::{
     compile::{BicepCli, Compiler},
     config::Stack,
     preview::{Failure, LiveOutputs, Preparer},
-    redact::Redactor,
+    redact::{Redactor, sounds_secret},
     repo::Project,
     stack::{Settings, Sources},
     text::{json::strings_in, repo_path},
@@ -65,11 +65,18 @@ impl DeploySettings {
         let stacks = project.config.stacks.iter().collect();
         let live_outputs = LiveOutputs::new(&session.azure, preparer(), stacks, request.bicep.timeout());
         live_outputs.values_for(stack).await.map_err(as_error)?.add_to(&mut sources);
+        let mut secret_links = Vec::new();
+        for link in stack.keys.links() {
+            if sounds_secret(link.output) || live_outputs.is_secret(&link).await.map_err(as_error)? {
+                secret_links.push(link.parameter);
+            }
+        }
 
         let (mut compiled, mut references) = (None, Map::new());
         if needs_compiling(stack, &sources) {
             let inputs = Graph::new(root).inputs_of(&stack.entry());
             let compiled = compiled.insert(preparer().compile(&sources, &inputs).await.map_err(as_error)?);
+            filled::warn_of_defaults(session, compiled);
             references = filled::move_into_parameters(&mut sources, compiled)?;
         }
 
@@ -81,7 +88,7 @@ impl DeploySettings {
         let mut settings = settings.map_err(|error| redacted(&error, &filter.redactor))?;
 
         let flags = &project.overrides.stack;
-        let keys = filled::keys_with_filled_parameters(&stack.keys, compiled.as_ref());
+        let keys = filled::keys_with_filled_parameters(&stack.keys, compiled.as_ref(), &secret_links);
         let mut withheld = filter.withhold(&keys, flags, &mut settings, &mut sources);
         if let Some(compiled) = &compiled {
             // The deploy needs each parameter with the type that was previewed.

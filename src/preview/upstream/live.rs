@@ -1,14 +1,15 @@
 //! Reads the outputs that the stacks have in Azure, each stack's once.
 
-use std::{rc::Rc, time::Duration};
+use std::{collections::BTreeSet, rc::Rc, time::Duration};
 
 use anyhow::{Result, anyhow};
 use serde_json::{Map, Value};
 
 use crate::{
     azure::{self, with_timeout},
+    bicep::Graph,
     config::{Link, Stack},
-    preview::{Failure, OutputValues, Preparer},
+    preview::{Failure, OutputValues, Placeholders, Preparer, expansion},
     redact::Secret,
     system::once_per_key::OncePerKey,
     text::wording::quoted,
@@ -21,6 +22,7 @@ pub struct LiveOutputs<'a> {
     stacks: Vec<&'a Stack>,
     timeout: Duration,
     by_key: OncePerKey<String, Result<Rc<Map<String, Value>>, Failure>>,
+    secret_names: OncePerKey<String, Result<Rc<BTreeSet<String>>, Failure>>,
 }
 
 impl<'a> LiveOutputs<'a> {
@@ -30,11 +32,11 @@ impl<'a> LiveOutputs<'a> {
         stacks: Vec<&'a Stack>,
         timeout: Duration,
     ) -> Self {
-        Self { azure, preparer, stacks, timeout, by_key: OncePerKey::default() }
+        Self { azure, preparer, stacks, timeout, by_key: OncePerKey::default(), secret_names: OncePerKey::default() }
     }
 
-    /// Returns `None` when Azure has no such stack, or no such output.
-    pub async fn value_of(&self, link: &Link<'_>) -> Result<Option<Value>, Failure> {
+    /// Returns `None` when Azure has no such stack, or no such output. `is_secret` is what its template tells.
+    pub async fn value_of(&self, link: &Link<'_>, is_secret: bool) -> Result<Option<Value>, Failure> {
         let outputs = self.by_key.get(link.upstream.to_lowercase(), self.read(link.upstream)).await;
         let outputs = outputs.map_err(|failure| failure.with_cause(&format!("cannot read {}", link.describe())))?;
         let Some(value) = outputs.get(&link.output.to_lowercase()) else { return Ok(None) };
@@ -46,7 +48,8 @@ impl<'a> LiveOutputs<'a> {
             .into());
         }
         if let Some(store) = self.preparer.secrets {
-            store.learn_possible(Secret::all_under_name(link.output, value));
+            let secrets = if is_secret { Secret::all_in(value) } else { Secret::all_under_name(link.output, value) };
+            store.learn_possible(secrets);
         }
         Ok(Some(value.clone()))
     }
@@ -55,15 +58,34 @@ impl<'a> LiveOutputs<'a> {
     pub async fn values_for(&self, stack: &Stack) -> Result<OutputValues, Failure> {
         let mut values = OutputValues::default();
         for link in stack.keys.links() {
-            let value = self.value_of(&link).await?.ok_or_else(|| not_deployed(&link))?;
+            let value = self.value_of(&link, false).await?.ok_or_else(|| not_deployed(&link))?;
             values.known.insert(link.parameter.to_owned(), value);
         }
         Ok(values)
     }
 
-    async fn read(&self, key: &str) -> Result<Rc<Map<String, Value>>, Failure> {
+    /// Whether the upstream stack's template puts a secret into the output. Azure returns it all the same.
+    pub async fn is_secret(&self, link: &Link<'_>) -> Result<bool, Failure> {
+        let stack = self.stack_with_key(link.upstream)?;
+        let read = async {
+            let inputs = Graph::new(self.preparer.compiler.root()).inputs_of(&stack.entry());
+            let placeholders = Placeholders::needed_by(stack, &inputs, self.preparer.env);
+            let prepared =
+                self.preparer.prepare(stack, &inputs, &placeholders, &OutputValues::all_unknown(stack)).await?;
+            Ok(Rc::new(expansion::outputs(&prepared, true).await.secret_names))
+        };
+        let names = self.secret_names.get(stack.key.clone(), read).await;
+        let cause = format!("cannot tell whether {} holds a secret", link.describe());
+        Ok(names.map_err(|failure| failure.with_cause(&cause))?.contains(&link.output.to_lowercase()))
+    }
+
+    fn stack_with_key(&self, key: &str) -> Result<&'a Stack> {
         let stack = self.stacks.iter().find(|stack| stack.key.eq_ignore_ascii_case(key));
-        let address = self.preparer.address_of(stack.ok_or_else(|| anyhow!("the config has no such stack"))?).await?;
+        stack.copied().ok_or_else(|| anyhow!("the config has no such stack"))
+    }
+
+    async fn read(&self, key: &str) -> Result<Rc<Map<String, Value>>, Failure> {
+        let address = self.preparer.address_of(self.stack_with_key(key)?).await?;
         Ok(Rc::new(with_timeout(self.timeout, self.azure.arm()?.live_outputs(&address)).await?))
     }
 }

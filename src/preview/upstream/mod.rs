@@ -10,20 +10,24 @@ mod values;
 mod versions;
 mod waiting;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    rc::Rc,
+};
 
 use futures::future::join_all;
+use serde_json::Value;
 
 pub use self::live::LiveOutputs;
 use self::versions::{Alteration, OutputComparison, OutputVersions, StackOutputs};
 pub(super) use self::{dependents::DependentsReader, values::OutputResolver, versions::Commit, waiting::UpstreamWatch};
-use super::{OutputValues, Placeholders, Prepared, Previewer, base::StackAtBase, placeholders::name_of_output};
+use super::{OutputValues, Placeholders, Prepared, Previewer, base::StackAtBase, expansion};
 use crate::{
     bicep::Inputs,
     compare::Comparison,
     compile::Compiler,
     config::{Config, Link, Stack},
-    expand::Expansion,
+    expand::{Expansion, Outputs},
     plan::{RemovedOutput, ResourceId},
     select::{Cause, SelectedStack, Selection},
 };
@@ -31,7 +35,8 @@ use crate::{
 /// The keys of the maps are the stacks' keys in lower case.
 #[derive(Default)]
 pub struct Upstreams {
-    outputs: HashMap<String, StackOutputs>,
+    /// A stack whose key the change edits is here under both.
+    outputs: HashMap<String, Rc<StackOutputs>>,
     /// What each stack has yet to create. Before a deploy, that may be anything that it declares.
     to_create: HashMap<String, Vec<ResourceId>>,
 }
@@ -46,10 +51,37 @@ impl Upstreams {
     fn values_from_templates(&self, stack: &Stack, commit: Commit) -> OutputValues {
         let mut values = OutputValues::default();
         for link in stack.keys.links() {
-            let versions = self.versions_of(&link);
-            values.set(&link, versions.in_template(commit), &versions, commit);
+            self.set_from_template(&mut values, &link, commit, None);
         }
         values
+    }
+
+    /// Gives the parameter the output's value in the commit's template. A part that only Azure knows comes from `live`
+    /// if the change leaves it as it is, and is otherwise unknown.
+    fn set_from_template(&self, values: &mut OutputValues, link: &Link, commit: Commit, live: Option<&Value>) {
+        let (parameter, output) = (link.parameter, self.name_of(link));
+        let value = self.versions_of(link).filled(commit, live, &mut |part| {
+            if let Some(live_value) = part.live_value.filter(|_| !part.is_new) {
+                return Some(live_value.clone());
+            }
+            // Unknown values count as equal when their names are.
+            let name = format!("{}{output}{}", if part.is_new { "new " } else { "" }, part.path);
+            if !part.path.is_empty() {
+                return Some(values.add_unknown_member(parameter, name));
+            }
+            values.unknown.insert(parameter.to_owned(), name);
+            None
+        });
+        match value {
+            Some(value) => values.known.insert(parameter.to_owned(), value),
+            None => values.known.remove(parameter),
+        };
+    }
+
+    /// The name is the same in both commits, also when the change renames the output or its stack.
+    fn name_of(&self, link: &Link) -> String {
+        let key = self.outputs.get(&link.upstream.to_lowercase()).map_or(link.upstream, |it| &it.first_key);
+        format!("{key}.{}", self.versions_of(link).former_name.unwrap_or(link.output.to_lowercase()))
     }
 
     fn causes_for(&self, stack: &Stack) -> Vec<Cause> {
@@ -94,20 +126,6 @@ impl Upstreams {
     }
 }
 
-impl OutputValues {
-    /// Without a value, the parameter gets a name that is the same in both commits unless the output is not.
-    fn set(&mut self, link: &Link, value: Option<serde_json::Value>, versions: &OutputVersions, commit: Commit) {
-        let parameter = link.parameter.to_owned();
-        if let Some(value) = value {
-            self.known.insert(parameter, value);
-        } else if commit == Commit::Head && versions.has_unknown_new_value() {
-            self.unknown.insert(parameter, format!("new {}", name_of_output(link)));
-        } else {
-            self.unknown.insert(parameter, name_of_output(link));
-        }
-    }
-}
-
 /// The compilers for the checkout and for the base commit's files.
 struct Compilers<'a> {
     head: &'a Compiler<'a>,
@@ -149,6 +167,10 @@ impl Previewer<'_> {
             };
             let results = join_all(positions.iter().map(&read_one)).await;
             for (position, (outputs, to_create)) in positions.into_iter().zip(results) {
+                let outputs = Rc::new(outputs);
+                if self.project.config.stack_with_key(&outputs.first_key).is_none() {
+                    upstreams.outputs.insert(outputs.first_key.to_lowercase(), outputs.clone());
+                }
                 upstreams.outputs.insert(keys[position].to_lowercase(), outputs);
                 upstreams.to_create.insert(keys[position].to_lowercase(), to_create);
             }
@@ -169,8 +191,10 @@ impl Previewer<'_> {
         let is_affected = reads_altered_output || !selected.causes.is_empty();
         let failed = || if is_affected { OutputComparison::Failed } else { OutputComparison::Unaffected };
 
+        let first_key = selected.at_base.as_ref().unwrap_or(stack).key.clone();
+
         let Some(head) = self.prepare_from_templates(compilers.head, stack, inputs, earlier, Commit::Head).await else {
-            return (StackOutputs { comparison: failed(), ..StackOutputs::default() }, Vec::new());
+            return (StackOutputs { comparison: failed(), first_key, ..StackOutputs::default() }, Vec::new());
         };
         let base = match at_base {
             StackAtBase::Same if reads_altered_output => {
@@ -199,10 +223,17 @@ impl Previewer<'_> {
             existing.extend(before.resources.iter().map(|resource| resource.identity()));
         }
         let declared_ids = after.resources.iter().filter(|it| !it.id_has_secret).map(|resource| resource.identity());
+        let at_head = expansion::outputs(&head, self.is_public_cloud()).await;
+        let at_base = match &base {
+            _ if comparison == OutputComparison::New => Outputs::default(),
+            Some(base) if !has_doubt_about_base => expansion::outputs(base, self.is_public_cloud()).await,
+            _ => at_head.clone(),
+        };
         let outputs = StackOutputs {
             declared: head.compiled.output_names().map(|names| names.iter().map(|it| it.to_lowercase()).collect()),
-            at_head: after.outputs.clone(),
-            at_base: before.outputs.clone(),
+            at_head,
+            at_base,
+            first_key,
             comparison,
         };
         (outputs, declared_ids.filter(|id| !existing.contains(id)).collect())

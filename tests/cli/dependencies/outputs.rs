@@ -164,3 +164,66 @@ resource site 'Microsoft.Web/sites@2024-04-01' = { name: place.name, location: '
     let offline = world.repo.run(&["check", "--offline", "--base", "main", "--format", "json"]).bicep().output();
     offline.exits(0).counts_deletes(0);
 }
+
+fn plan_with_region(region: &str, other: bool) -> Value {
+    let plan = resource(PLAN, "plan").with("properties", json!({ "geoRegion": region, "reserved": other }));
+    platform(RUNTIME_VALUE).with("resources", json!([plan]))
+}
+
+fn start_again_from(world: &World, platform: &Value) {
+    world.repo.switch("main").write_json("platform.json", platform).write(".gitignore", "out\n").commit("Start");
+    world.repo.branch("second");
+}
+
+#[test]
+fn an_output_changes_with_the_declared_property_that_it_reads_and_with_no_other() {
+    let world = linked_world("live");
+    start_again_from(&world, &plan_with_region("live", false));
+    world.repo.write_json("platform.json", &plan_with_region("live", true)).commit("Edit a neighbour");
+    assert_eq!(world.check(&["--base", "main"]).output().exits(0).keys(), ["platform"]);
+
+    world.repo.write_json("platform.json", &plan_with_region("new", true)).commit("Edit the property");
+    world.check(&["--base", "main"]).output().exits(1).counts_deletes(1);
+    assert_eq!(world.sent_values("app"), json!({ "suffix": "new" }));
+    world.check(&["--base", "main", "--offline"]).output().exits(1).counts_deletes(1);
+}
+
+#[test]
+fn renaming_an_unknown_output_or_its_stacks_key_deletes_nothing() {
+    let world = linked_world(RUNTIME_VALUE);
+    let renamed = json!({ "tag": { "type": "string", "value": RUNTIME_VALUE } });
+    world.repo.write_json("platform.json", &platform("").with("outputs", renamed));
+    let stacks = STACKS.replace("stack: platform, output: label", "stack: core, output: tag");
+    world.repo.write(CONFIG, config(&stacks.replace("{ name: platform", "{ key: core, name: platform")));
+    world.push().exits(0).counts_deletes(0);
+    world.check(&["--base", "main", "--offline"]).output().exits(0).counts_deletes(0);
+}
+
+#[test]
+fn a_replay_refuses_a_result_that_was_made_with_an_old_output() {
+    let world = linked_world("live");
+    start_again_from(&world, &platform("live"));
+    edit_app(&world);
+    world.check(&["--base", "main", "--out", "out"]).output().exits(0);
+    world.repo.write_json("platform.json", &platform("new")).commit("Change");
+    world.check(&["--base", "main", "--stack", "platform", "--out", "out"]).output();
+    let replay = || world.check(&["--base", "main", "--replay", "out"]).output();
+    replay().exits(3).stdout_has("before a stack whose output it reads changed");
+
+    world.check(&["--stack", "app", "--out", "out"]).output().exits(0);
+    replay().exits(3).stdout_has("old value of an output");
+}
+
+#[test]
+fn settings_withholds_an_output_that_holds_a_key_or_a_secure_parameter() {
+    let listed = "[concat('a;', listKeys(resourceId('Microsoft.Web/serverfarms', 'plan'), '2024-01-01').primary)]";
+    for value in [listed, "[parameters('pw')]"] {
+        let world = linked_world("live");
+        let secure = json!({ "pw": { "type": "securestring", "defaultValue": "Zq8vLm3TxW9pKd" } });
+        world.repo.write_json("platform.json", &platform(value).with("parameters", secure));
+        world.arm.set_outputs(&stack_id("platform"), json!({ "label": "Zq8vLm3TxW9pKd" }));
+        let settings = world.repo.run(&["settings", "app"]).arm(&world.arm).output();
+        settings.exits(0).stderr_has("`parameters.suffix` is withheld");
+        assert!(!settings.stdout.contains("Zq8v"));
+    }
+}

@@ -163,3 +163,67 @@ fn scripts_that_never_end_or_are_broken_stop_nothing() {
         assert_eq!(keys(&repo).len(), 1);
     }
 }
+
+/// Returns the config for a workflow whose one step has these lines.
+fn config_for_step(triggers: &str, shell: &str, lines: &[&str]) -> String {
+    let repo = Repo::new();
+    repo.write("main.bicep", "param x string = ''\n").write("prod.env", "# The group.\nRG=rg-prod\n");
+    let step = json!({ "shell": shell, "run": lines.join("\n").replace("CREATE", "stack group create -f main.bicep") });
+    repo.write(
+        ".github/workflows/deploy.yml",
+        format!("on: {triggers}\njobs:\n  deploy:\n    steps:\n      - {step}\n"),
+    );
+    init(&repo).exits(0);
+    repo.read(CONFIG)
+}
+
+#[test]
+fn a_deploy_is_found_behind_a_wrapper_and_with_the_values_that_the_script_gives_it() {
+    for (shell, lines) in [
+        ("bash", &["timeout 30m az --only-show-errors CREATE -n app -g rg-prod $EXTRA --aou deleteAll"][..]),
+        (
+            "bash",
+            &["NAME=app", "log() { local NAME=$1; }", "log start", "az CREATE -n $NAME -g rg-prod --aou deleteAll"],
+        ),
+        ("bash", &["RG=dev", "export $(grep -v '^#' prod.env | xargs)", "az CREATE -n app -g $RG --aou deleteAll"]),
+        ("pwsh", &["$result = Invoke-WithRetry -ScriptBlock { az CREATE -n app -g rg-prod --aou deleteAll }"]),
+        ("pwsh", &["Invoke-Expression 'az CREATE -n app -g rg-prod --aou deleteAll'"]),
+    ] {
+        let config = config_for_step("push", shell, lines);
+        for line in ["name: app\n", "resource-group-name: rg-prod\n", "action-on-unmanage: deleteAll\n"] {
+            assert!(config.contains(line), "{lines:?}\n{config}");
+        }
+    }
+}
+
+#[test]
+fn what_a_run_may_change_is_marked_as_a_guess() {
+    let inputs =
+        "{ workflow_dispatch: { inputs: { aou: { default: detachAll }, dm: { options: [none, denyDelete] } } } }";
+    let config =
+        config_for_step(inputs, "bash", &["az CREATE -n a -g b --aou ${{ inputs.aou }} --dm ${{ inputs.dm }}"]);
+    let is_guess =
+        |config: &str, text: &str| config.lines().any(|line| line.contains(text) && line.contains("# guess"));
+    assert!(is_guess(&config, "detachAll") && is_guess(&config, "deny-settings-mode"), "{config}");
+
+    let config =
+        config_for_step("push", "bash", &["RG=rg-one", ". ./made.env", "az CREATE -n a -g $RG --aou deleteAll"]);
+    assert!(is_guess(&config, "rg-one"), "{config}");
+    let config =
+        config_for_step("push", "bash", &["az CREATE -n shared -g b", "az CREATE -n app-${{ github.ref_name }} -g b"]);
+    assert!(config.contains("shared") && is_guess(&config, "app-${REF_NAME}"), "{config}");
+}
+
+#[test]
+fn a_secret_for_a_plain_parameter_stays_a_secret() {
+    for lines in [
+        &["az CREATE -n a -g b -p x='${{ fromJSON(secrets.SETTINGS).conn }}'"][..],
+        &["V=$(az keyvault secret show -n db)", "az CREATE -n a -g b -p x=$V"],
+        &["V=$(openssl rand -hex 9)", "echo \"::add-mask::$V\"", "az CREATE -n a -g b -p x=$V"],
+        &["az CREATE -n a -g b -p x='Server=db;Password=Hunter3literal'"],
+        &["az CREATE -n a -g b -p x='{\"adminPassword\":\"Hunter3literal\"}'"],
+    ] {
+        let config = config_for_step("push", "bash", lines);
+        assert!(config.contains("secret-env") && !config.contains("Hunter3"), "{lines:?}\n{config}");
+    }
+}

@@ -32,8 +32,19 @@ const FLAGS: [(&str, &[&str]); 16] = [
     ("description", &["--description"]),
 ];
 
+const SWITCHES_BEFORE_COMMAND: [&str; 3] = ["--only-show-errors", "--verbose", "--debug"];
+
+/// Whether the command prints a key, a token or another secret.
+pub fn prints_secret(words: &[String]) -> bool {
+    let command = words.iter().take_while(|word| !word.starts_with('-'));
+    command
+        .flat_map(|word| word.split('-'))
+        .any(|word| ["secret", "keys", "credential", "credentials", "token", "sas", "connection"].contains(&word))
+}
+
 /// `words` are those after `az`.
 pub fn read(reader: &mut Reader, words: &[String], process: &Process) {
+    let words = &words[words.iter().take_while(|word| SWITCHES_BEFORE_COMMAND.contains(&word.as_str())).count()..];
     let command: Vec<String> =
         words.iter().take_while(|word| !word.starts_with('-')).map(|it| reader.assumed(it)).collect();
     let flags = group_by_flag(&words[command.len()..]);
@@ -60,10 +71,14 @@ pub fn read(reader: &mut Reader, words: &[String], process: &Process) {
     let scopes = [("group", "resourceGroup"), ("sub", "subscription"), ("mg", "managementGroup"), ("tenant", "tenant")];
     deploy.set("scope", scopes.iter().find(|(short, _)| *short == scope).map_or("", |(_, long)| long));
     for (key, names) in FLAGS {
-        let Some(value) = value_of(names) else { continue };
+        let Some((_, values)) = flags.iter().rfind(|(flag, _)| names.contains(flag)) else { continue };
+        // An unknown word after a flag's one value holds further flags, as `$EXTRA_ARGUMENTS` does.
+        let is_list = key.contains("-excluded-");
+        let count = values.iter().skip(1).take_while(|word| is_list || unknown::only(word).is_none()).count();
+        let value = values[..values.len().min(count + 1)].join(" ");
         match key {
             "deny-settings-apply-to-child-scopes" if value.is_empty() => deploy.set(key, "true"),
-            _ if key.contains("-excluded-") => deploy.set(key, value.replace(' ', ",")),
+            _ if is_list => deploy.set(key, value.replace(' ', ",")),
             _ => deploy.set(key, value),
         }
     }

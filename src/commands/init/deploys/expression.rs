@@ -49,7 +49,7 @@ pub fn is_surely_false(reader: &mut Reader, condition: &str, lookup: Lookup) -> 
 pub fn value_at(value: &Value, path: &[String]) -> Value {
     let Some((first, rest)) = path.split_first() else { return value.clone() };
     match value {
-        Value::String(text) if unknown::is_in(text) => unknown::computed(&path[path.len() - 1]).into(),
+        Value::String(text) if unknown::is_in(text) => unknown::derived_from(text, &path[path.len() - 1]).into(),
         Value::Array(items) => {
             value_at(first.parse().ok().and_then(|it: usize| items.get(it)).unwrap_or_default(), rest)
         }

@@ -37,6 +37,8 @@ pub fn read_workflows(reader: &mut Reader) {
             continue;
         }
         let declared = [&triggers["workflow_call"]["inputs"], &triggers["workflow_dispatch"]["inputs"]];
+        let typed = members_of(Some(declared[1])).filter(|(_, input)| input.get("options").is_none());
+        reader.typed_defaults = typed.filter_map(|(_, input)| input["default"].as_str()).map(str::to_owned).collect();
         reader.read_each_way(file, |reader| {
             for choices in matrix::choices(declared[1]) {
                 let mut inputs: Map<String, Value> = declared.into_iter().flat_map(inputs_without_caller).collect();
@@ -192,11 +194,12 @@ fn with_defaults(given: Value, declared: &Value) -> Value {
 }
 
 fn warn_if_it_deploys(reader: &mut Reader, address: &str, inputs: &Value) {
-    if inputs.to_string().contains(".bicep") && address.to_lowercase().contains("deploy") {
-        reader.warn(&format!(
-            "it passes a Bicep file to {}, which is in another repository and is not read",
-            quoted(address)
-        ));
+    let is_workflow = address.contains(WORKFLOWS);
+    let has_word = |words: &[&str]| words.iter().any(|word| address.to_lowercase().contains(word));
+    if (inputs.to_string().contains(".bicep") && has_word(&["deploy"]))
+        || (is_workflow && has_word(&["bicep", "stack", "infra"]))
+    {
+        reader.warn(&format!("it may deploy with {}, which is in another repository and is not read", quoted(address)));
     }
 }
 

@@ -68,6 +68,8 @@ pub fn read_pipelines(reader: &mut Reader) {
         // Whoever starts the pipeline picks among a parameter's `values`, as with a workflow's choice input.
         let declared = list_member(&document, "parameters").iter();
         let options: Value = declared.map(|it| (as_text(&it["name"]), json!({ "options": it["values"] }))).collect();
+        let typed = list_member(&document, "parameters").iter().filter(|it| it.get("values").is_none());
+        reader.typed_defaults = typed.filter_map(|it| it["default"].as_str()).map(str::to_owned).collect();
         reader.read_each_way(file, |reader| {
             for choices in matrix::choices(&options) {
                 read_pipeline(reader, file, &document, choices);

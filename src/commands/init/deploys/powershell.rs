@@ -218,7 +218,14 @@ impl PowerShell {
             _ => return self.expression(reader, terms),
         };
 
-        if has_extension(&name, &["ps1", "psm1"]) {
+        // A command that is given a block, as `Invoke-Command` and a function for retries are, will run it.
+        for block in rest.iter().filter(|term| term.starts_with('{')) {
+            self.clone().run(reader, inside(block));
+        }
+        if name.eq_ignore_ascii_case("Invoke-Expression") || name.eq_ignore_ascii_case("iex") {
+            let script = self.arguments(reader, rest).take_text(&["Command"]);
+            return self.run(reader, &script);
+        } else if has_extension(&name, &["ps1", "psm1"]) {
             self.call_script(reader, &name, rest, terms[0] == ".");
         } else if let Some(body) = self.functions.get(&name.to_lowercase()).cloned() {
             let arguments = self.arguments(reader, rest);

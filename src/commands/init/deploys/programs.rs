@@ -6,7 +6,10 @@ use super::{
     reader::{Reader, path_from_root},
     shell, unknown,
 };
-use crate::text::repo_path::{file_name, has_extension};
+use crate::text::{
+    repo_path::{file_name, has_extension},
+    wording::quoted,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Language {
@@ -62,6 +65,18 @@ pub fn read_command(reader: &mut Reader, words: &[String], process: &Process) {
             }
         }
         _ if program.contains(['/', '\\']) => read_script_file(reader, program, arguments, process),
+        "make" | "just" | "task" if arguments.iter().any(|word| word.to_lowercase().contains("deploy")) => {
+            reader.warn(&format!("it may deploy with {}, which is not read", quoted(unknown::shown(&words.join(" ")))));
+        }
+        "timeout" | "xargs" | "retry" | "nohup" | "nice" | "stdbuf" | "dotenv" => {
+            let is_program =
+                |word: &String| ["az", "azd", "bash", "sh", "pwsh"].contains(&word.as_str()) || word.contains('/');
+            let command = &arguments[arguments.iter().position(is_program).unwrap_or(arguments.len())..];
+            // `xargs -I {}` puts each line of its input there.
+            let command: Vec<String> =
+                command.iter().map(|word| word.replace("{}", &unknown::computed("item"))).collect();
+            reader.step(|reader| read_command(reader, &command, process));
+        }
         _ => {}
     }
 }
@@ -90,6 +105,8 @@ pub fn read_printed_text(reader: &mut Reader, text: &str, target: &str) {
                 .session
                 .exported
                 .extend(name.map(|name| (name.to_owned(), unknown::named_after(name, value.to_owned()))));
+        } else if let Some(value) = line.strip_prefix("::add-mask::") {
+            reader.session.masked.insert(value.to_owned());
         } else if target.contains("GITHUB_ENV") {
             add_assignment(&mut reader.session.exported, line);
         } else if target.contains("GITHUB_OUTPUT") {

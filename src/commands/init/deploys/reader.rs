@@ -10,7 +10,11 @@ use super::{
 };
 use crate::{
     commands::init::Repository,
-    text::{json, repo_path, wording::quoted, yaml},
+    text::{
+        json, repo_path,
+        wording::{quoted, replace_whole_word},
+        yaml,
+    },
 };
 
 /// Loops and calls can make a small file stand for endless work. `docs/limits.md` states these.
@@ -20,6 +24,18 @@ const MOST_DEPLOYS: usize = 2_000;
 const LONGEST_VALUE: usize = 64 * 1024;
 /// A workflow is read again for each value that it compares an unknown with.
 const MOST_READINGS: usize = 32;
+
+/// These say which stack is deployed, and what it deletes.
+const DECIDING_KEYS: [&str; 8] = [
+    "name",
+    "resource-group-name",
+    "subscription-id",
+    "management-group-id",
+    "mode",
+    "action-on-unmanage",
+    "action-on-unmanage-resources",
+    "deny-settings-mode",
+];
 
 /// For each mark, the value that it is taken to have.
 type Assumptions = BTreeMap<String, String>;
@@ -31,6 +47,8 @@ pub struct Reader<'a> {
     pub session: JobSession,
     /// The folders of the azd projects that some step deploys.
     pub azd_projects: BTreeSet<String>,
+    /// The defaults of the inputs that whoever starts the current workflow may type over.
+    pub typed_defaults: Vec<String>,
     warnings: &'a mut BTreeSet<String>,
     documents: BTreeMap<String, Option<Value>>,
     assumptions: Assumptions,
@@ -52,6 +70,10 @@ pub struct JobSession {
     pub azd_values: Variables,
     /// The job has variables that no file lists, so any name may be one.
     pub may_have_any_variable: bool,
+    /// A script has loaded variables from a file that the repository doesn't have.
+    pub has_unread_variables: bool,
+    /// The values that a step has told the runner to mask.
+    pub masked: BTreeSet<String>,
 }
 
 impl<'a> Reader<'a> {
@@ -62,6 +84,7 @@ impl<'a> Reader<'a> {
             job: Job::default(),
             session: JobSession::default(),
             azd_projects: BTreeSet::new(),
+            typed_defaults: Vec::new(),
             warnings,
             documents: BTreeMap::new(),
             assumptions: Assumptions::new(),
@@ -91,6 +114,7 @@ impl<'a> Reader<'a> {
             }
         }
         self.assumptions.clear();
+        self.typed_defaults.clear();
     }
 
     pub fn start_job(&mut self, job: Job) {
@@ -143,12 +167,31 @@ impl<'a> Reader<'a> {
             *text = self.assumed(text);
         }
         for value in deploy.parameters.values_mut().chain(deploy.tags.values_mut()) {
-            json::rewrite_strings(value, &|text| Ok(self.assumed(text))).ok();
+            json::rewrite_strings(value, &|text| Ok(self.with_masked_as_secret(&self.assumed(text)))).ok();
         }
+        self.mark_doubtful_settings(&mut deploy);
         if self.deploys.len() == MOST_DEPLOYS {
             self.warn(&format!("only the first {MOST_DEPLOYS} deploys are read"));
         } else if !self.deploys.contains(&deploy) {
             self.deploys.push(deploy);
+        }
+    }
+
+    fn with_masked_as_secret(&self, text: &str) -> String {
+        unknown::replace(text, |unknown| {
+            let source = if self.session.masked.contains(&unknown.mark()) { Source::Secret } else { unknown.source };
+            unknown::Unknown { source, ..unknown }.mark()
+        })
+    }
+
+    fn mark_doubtful_settings(&self, deploy: &mut Deploy) {
+        for key in DECIDING_KEYS {
+            let Some(value) = deploy.keys.get(key) else { continue };
+            if self.typed_defaults.iter().any(|default| has_whole_word(value, default)) {
+                deploy.guesses.insert(key, "this is from an input's default, and a run may give another value");
+            } else if self.session.has_unread_variables {
+                deploy.guesses.insert(key, "the script loads variables from a file that is not committed");
+            }
         }
     }
 
@@ -177,6 +220,10 @@ impl<'a> Reader<'a> {
         }
         self.documents.entry(file.to_owned()).or_insert(document.ok()).clone()
     }
+}
+
+fn has_whole_word(text: &str, word: &str) -> bool {
+    !word.is_empty() && replace_whole_word(text, word, "") != text
 }
 
 /// Returns `None` for a path outside the repository.

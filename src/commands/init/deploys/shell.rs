@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 use regex::Regex;
 
 use super::{
-    Process, Variables, programs,
+    Process, Variables, az, programs,
     reader::{Reader, absolute, path_from_root},
     shell_syntax::{self, Node, length_of_piece},
     unknown::{self, Source},
@@ -30,6 +30,8 @@ pub struct Shell {
     /// The options that `getopts` has yet to read.
     unread_options: Option<Vec<String>>,
     exports_all: bool,
+    /// For each `local` of the current function, the value that its name had before.
+    shadowed: Vec<(String, Option<String>)>,
     /// What the last command printed, and where the enclosing group sends that.
     printed: String,
     redirection: String,
@@ -157,6 +159,12 @@ impl Shell {
         }
 
         let (assignments, command) = pieces.split_at(pieces.iter().take_while(|it| ASSIGNMENT.is_match(it)).count());
+        if declaring == Some("local") {
+            let names = pieces.iter().filter_map(|piece| piece.split(['=', '+']).next());
+            self.shadowed.extend(
+                names.map(|name| (name.to_owned(), self.locals.get(name).or(self.process.env.get(name)).cloned())),
+            );
+        }
         let assigned: Vec<&str> = assignments.iter().filter_map(|it| self.assign(reader, it)).collect();
         // Assignments before a command are variables of that command.
         let mut process = self.process.clone();
@@ -164,6 +172,17 @@ impl Shell {
         process.env.extend(to_export.filter_map(|name| Some((name.to_string(), self.locals.get(*name)?.clone()))));
         if declaring == Some("export") {
             self.process = process;
+            // `export $(cat .env | xargs)` has its assignments in a command's output.
+            for piece in command.iter().filter(|piece| piece.starts_with(['$', '`'])) {
+                for word in self.words(reader, piece) {
+                    let Some((name, value)) = word.split_once('=') else {
+                        reader.session.has_unread_variables |= unknown::is_in(&word);
+                        continue;
+                    };
+                    self.process.env.insert(name.to_owned(), String::new());
+                    self.set(name, value.to_owned());
+                }
+            }
             return Some(true);
         }
 
@@ -218,7 +237,11 @@ impl Shell {
             ["date" | "uuidgen", ..] => self.printed = unknown::mark(Source::EachRun, "time"),
             ["echo", "-n" | "-e", ref rest @ ..] | ["echo", ref rest @ ..] => self.printed = rest.join(" "),
             ["cat", path] => self.printed = reader.repository.read(&reader.file_at(&folder, path)?)?,
-            ["tee", ..] => self.printed = input?,
+            ["grep", "-v", "^#", path] => {
+                let text = reader.repository.read(&reader.file_at(&folder, path)?)?;
+                self.printed = text.lines().filter(|line| !line.starts_with('#')).collect::<Vec<_>>().join("\n");
+            }
+            ["tee", ..] | ["xargs"] => self.printed = input?,
             ["tr", "[:upper:]" | "A-Z", _] => self.printed = unknown::change_case(&input?, str::to_lowercase),
             ["set", "-a"] | ["set", "-o", "allexport"] => self.exports_all = true,
             ["shift", ref count @ ..] => {
@@ -229,15 +252,25 @@ impl Shell {
             ["read", ref names @ ..] => names.iter().for_each(|name| self.set(name, unknown::computed(name))),
             ["eval", ref rest @ ..] => return self.run(reader, &shell_syntax::parse(&rest.join(" "))),
             ["source" | ".", path, ..] => {
-                let script = reader.repository.read(&reader.file_at(&folder, path)?)?;
+                let file = reader.file_at(&folder, path);
+                reader.session.has_unread_variables |= file.is_none() && file_name(path).contains("env");
+                let script = reader.repository.read(&file?)?;
                 self.run(reader, &shell_syntax::parse(&script));
             }
             [name, ..] if self.functions.contains_key(name) => {
                 let arguments = [&[self.variable(reader, "0")], &words[1..]].concat();
                 let outer = std::mem::replace(&mut self.arguments, arguments);
+                let outer_locals = self.shadowed.len();
                 self.run(reader, &self.functions[name].clone());
+                for (name, value) in self.shadowed.split_off(outer_locals).into_iter().rev() {
+                    match value {
+                        Some(value) => self.set(&name, value),
+                        None => drop(self.locals.remove(&name)),
+                    }
+                }
                 self.arguments = outer;
             }
+            ["az", ..] if az::prints_secret(words) => self.printed = unknown::mark(Source::Secret, ""),
             _ => programs::read_command(reader, words, process),
         }
         if self.process.folder != folder {

@@ -60,6 +60,10 @@ pub fn read_action(reader: &mut Reader, address: &str, inputs: &Value, process: 
         "azure/arm-deploy" => read_arm_deploy(reader, inputs, &process),
         "azure/cli" => programs::read_inline_script(reader, Language::Shell, &script, process),
         "azure/powershell" => programs::read_inline_script(reader, Language::PowerShell, &script, process),
+        name if name.contains("retry") && inputs.get("command").is_some() => {
+            let language = Language::of_shell(&input(inputs, &["shell"]));
+            programs::read_inline_script(reader, language, &input(inputs, &["command"]), process);
+        }
         _ => return false,
     }
     true

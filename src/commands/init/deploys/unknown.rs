@@ -104,6 +104,12 @@ pub fn replace(text: &str, for_mark: impl FnMut(Unknown) -> String) -> String {
     rewrite(text, for_mark, str::to_owned)
 }
 
+/// Whether the marks in `text` can have values that make it `other`.
+pub fn may_be(text: &str, other: &str) -> bool {
+    let pattern = rewrite(text, |_| ".*".to_owned(), regex::escape);
+    Regex::new(&format!("(?i)^{pattern}$")).is_ok_and(|pattern| pattern.is_match(other))
+}
+
 /// Changes the letter case of what is known.
 pub fn change_case(text: &str, change: fn(&str) -> String) -> String {
     rewrite(text, |unknown| unknown.mark(), change)
@@ -124,9 +130,15 @@ pub fn or_default(value: &str, default: &str) -> String {
 /// A command's result is best named after the variable that holds it.
 pub fn named_after(variable: &str, value: String) -> String {
     match only(&value) {
-        Some(unknown) if unknown.source == Source::Computed && unknown.name.is_empty() => computed(variable),
+        Some(unknown) if unknown.name.is_empty() => mark(unknown.source, variable),
         _ => value,
     }
+}
+
+/// Stands for something that is worked out from `text`. What is made from a secret is one too.
+pub fn derived_from(text: &str, name: &str) -> String {
+    let has_secret = all_in(text).iter().any(|it| it.source == Source::Secret);
+    mark(if has_secret { Source::Secret } else { Source::Computed }, name)
 }
 
 /// Writes the text for a message.
