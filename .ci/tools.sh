@@ -44,10 +44,13 @@ from_debian() {
   for program; do
     PATH="$PATH:/usr/sbin" command -v "$program" >/dev/null || missing+=("$program")
   done
-  [ ${#missing[@]} -gt 0 ] || return 0
+  [ ${#missing[@]} = 0 ] || install_debian_packages "${missing[@]}"
+}
+
+install_debian_packages() {
   # A source that has nothing to do with these packages may be out of reach.
   as_root apt-get update --quiet || true
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install --quiet --yes --no-install-recommends "${missing[@]}"
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install --quiet --yes --no-install-recommends "$@"
 }
 
 install_conftest() {
@@ -58,4 +61,18 @@ install_conftest() {
 install_linters() {
   from_conda_forge linters actionlint=1.7.12 shellcheck
   ln -sf "$tools/linters/bin/actionlint" "$tools/linters/bin/shellcheck" "$tools/bin/"
+}
+
+install_act() {
+  from_conda_forge act act=0.2.87
+  ln -sf "$tools/act/bin/act" "$tools/bin/"
+}
+
+# without_network COMMAND... leaves the command nothing but loopback, because many programs look for updates.
+without_network() {
+  PATH="$PATH:/usr/sbin" command -v ip >/dev/null || install_debian_packages iproute2
+  local as_own_root=()
+  [ "$(id -u)" = 0 ] || as_own_root=(--map-root-user)
+  # shellcheck disable=SC2016
+  unshare --net "${as_own_root[@]}" sh -c 'PATH="$PATH:/usr/sbin" ip link set lo up && exec "$@"' sh "$@"
 }

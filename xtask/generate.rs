@@ -8,9 +8,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use whatif_gate::definitions;
 
-use crate::{Edit, action, commands, config, pipeline, read, rules};
-
-const SCHEMA_FILE: &str = "docs/whatif-gate.schema.json";
+use crate::{Edit, action, commands, config, pipeline, read, rules, task};
 
 pub struct Part {
     name: String,
@@ -33,6 +31,7 @@ pub fn edits(root: &Path) -> Result<Vec<Edit>> {
         ("docs/action.md", action::page(&read(root, "action.yml")?, &read(root, "setup/action.yml")?)?),
         ("examples/azure-pipelines/whatif-gate.yml", pipeline::template()),
         ("docs/pipeline-template.md", pipeline::page()),
+        ("docs/task.md", task::page()),
     ];
 
     let mut edits = Vec::new();
@@ -46,8 +45,15 @@ pub fn edits(root: &Path) -> Result<Vec<Edit>> {
             edits.push(Edit { path: path.to_owned(), content });
         }
     }
-    if read(root, SCHEMA_FILE)? != schema {
-        edits.push(Edit { path: SCHEMA_FILE.to_owned(), content: schema });
+    let whole_files = [
+        ("docs/whatif-gate.schema.json", schema),
+        ("task/task.json", task::manifest(&read(root, "action.yml")?)?),
+        ("task/flags.json", task::flags()),
+    ];
+    for (path, content) in whole_files {
+        if read(root, path).ok().as_ref() != Some(&content) {
+            edits.push(Edit { path: path.to_owned(), content });
+        }
     }
     Ok(edits)
 }

@@ -11,6 +11,7 @@ mod markdown;
 mod options;
 mod pipeline;
 mod rules;
+mod task;
 
 use std::{fs, io::Write, path::Path};
 
@@ -20,7 +21,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Chore {
-    /// Write the references, the schema, the action's inputs and the pipeline template's parameters
+    /// Write the references, the schema, and the inputs of the action, the task and the pipeline template
     Generate,
     /// Change the project's address on GitHub in every tracked file
     SetAddress {

@@ -1,4 +1,4 @@
-//! Lists the command line's options in the form that the action and the pipeline template need.
+//! Lists the command line's options in the form that the action, the task and the pipeline template need.
 
 use clap::{Arg, ArgAction};
 use whatif_gate::definitions;
@@ -105,6 +105,19 @@ pub fn describe(argument: &Arg) -> String {
         Some(default) => format!("{description}. By default {}", default.display()),
         None => description,
     }
+}
+
+/// Azure Pipelines takes only letters and digits in a name.
+pub fn in_camel_case(name: &str) -> String {
+    let mut joined = String::new();
+    for word in name.replace("devops", "dev-ops").split('-') {
+        if joined.is_empty() {
+            joined += word;
+        } else {
+            joined += &(word[..1].to_uppercase() + &word[1..]);
+        }
+    }
+    joined
 }
 
 fn starting_in_lower_case(text: &str) -> String {

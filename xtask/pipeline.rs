@@ -3,7 +3,7 @@
 use crate::{
     generate::Part,
     markdown::{code, table},
-    options::{CiOption, ONE_STACK, ci_options},
+    options::{CiOption, ONE_STACK, ci_options, in_camel_case},
 };
 
 /// The template's first step sets these from the service connection.
@@ -34,19 +34,7 @@ fn parameters() -> Vec<CiOption> {
     options
 }
 
-fn name_in_camel_case(option: &CiOption) -> String {
-    let mut name = String::new();
-    for word in option.name.replace("devops", "dev-ops").split('-') {
-        if name.is_empty() {
-            name += word;
-        } else {
-            name += &(word[..1].to_uppercase() + &word[1..]);
-        }
-    }
-    name
-}
-
-fn default_of(option: &CiOption) -> &'static str {
+pub fn default_of(option: &CiOption) -> &'static str {
     if option.is_switch {
         "false"
     } else if option.name == "out" {
@@ -62,7 +50,7 @@ pub fn template() -> Vec<Part> {
     for group in parameters().chunk_by(|one, next| one.group == next.group) {
         declarations += "\n";
         for option in group {
-            let name = name_in_camel_case(option);
+            let name = in_camel_case(&option.name);
             let kind = if option.is_switch { "boolean" } else { "string" };
             let default = if default_of(option).is_empty() { "''" } else { default_of(option) };
             declarations += &format!("  - {{ name: {name}, type: {kind}, default: {default} }}\n");
@@ -75,7 +63,7 @@ pub fn template() -> Vec<Part> {
 pub fn page() -> Vec<Part> {
     let mut rows = Vec::new();
     for option in parameters() {
-        rows.push([code(&name_in_camel_case(&option)), code(default_of(&option)), option.description]);
+        rows.push([code(&in_camel_case(&option.name)), code(default_of(&option)), option.description]);
     }
     vec![Part::new("parameters", table(["Parameter", "Default", "Meaning"], rows))]
 }

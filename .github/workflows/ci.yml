@@ -34,6 +34,11 @@ jobs:
       - run: |
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
           rustup component add clippy rustfmt
+      - name: Fetch Microsoft's schema for task.json
+        run: |
+          curl --fail --silent --show-error --location --output "$RUNNER_TEMP/tasks.schema.json" \
+            https://raw.githubusercontent.com/microsoft/azure-pipelines-task-lib/master/tasks.schema.json
+          echo "TASK_SCHEMA=$RUNNER_TEMP/tasks.schema.json" >>"$GITHUB_ENV"
       - run: .ci/run
 
   # What .ci/run can't try: the real base images, Microsoft's Bicep, and the real runner.

@@ -101,8 +101,30 @@ jobs:
           path: ${{ matrix.asset }}
           if-no-files-found: error
 
+  # This has a job of its own, so that the packages that it installs never see a token that can write.
+  task:
+    needs: [linux, macos-and-windows]
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v8
+        with:
+          pattern: whatif-gate-*-*
+          merge-multiple: true
+          path: programs
+      - run: npm ci --prefix task && task/pack.sh whatif-gate-task.vsix programs/*
+        env:
+          PUBLISHER: ${{ vars.MARKETPLACE_PUBLISHER }}
+      - uses: actions/upload-artifact@v7
+        with:
+          name: whatif-gate-task
+          path: whatif-gate-task.vsix
+          if-no-files-found: error
+
   publish:
-    needs: [version, linux, macos-and-windows]
+    needs: [version, linux, macos-and-windows, task]
     runs-on: ubuntu-24.04
     permissions:
       contents: write

@@ -6,7 +6,10 @@ use anyhow::Result;
 
 use crate::{
     azure::AzureOptions,
-    commands::{Session, init::Init},
+    commands::{
+        Session,
+        init::{Init, SnippetKind},
+    },
     compile::BicepOptions,
     system::exit_code,
     text::{duration, values::List},
@@ -22,6 +25,9 @@ pub struct Arguments {
     /// Don't look at the live stacks, even when signed in
     #[arg(long)]
     offline: bool,
+    /// What to print: a workflow for GitHub, or a pipeline or deploy-pipeline for Azure Pipelines. By default the check for what the repository uses
+    #[arg(long, value_name = "KIND")]
+    print: Option<SnippetKind>,
     /// Look for live stacks here (repeatable). By default AZURE_SUBSCRIPTION_ID, or else the Azure CLI's subscription
     #[arg(long, value_name = "ID")]
     subscription_id: Vec<List>,
@@ -38,8 +44,15 @@ impl Arguments {
     pub async fn run(&self, session: &Session, config: Option<&Path>) -> Result<u8> {
         let subscriptions = self.subscription_id.iter().flat_map(|list| list.0.clone()).collect();
         let bicep = &session.bicep(&self.bicep, self.timeout);
-        let init =
-            Init { bicep, session, dry_run: self.dry_run, offline: self.offline, subscriptions, timeout: self.timeout };
+        let init = Init {
+            bicep,
+            session,
+            dry_run: self.dry_run,
+            offline: self.offline,
+            snippet_kind: self.print,
+            subscriptions,
+            timeout: self.timeout,
+        };
         let result = init.run(config).await;
         bicep.stop().await;
         result.map(|()| exit_code::PASSED)

@@ -13,6 +13,7 @@ mod matching;
 mod names;
 mod own_variables;
 mod patterns;
+mod pipeline;
 mod repository;
 mod snippet;
 mod translation;
@@ -28,6 +29,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
+pub use self::snippet::Kind as SnippetKind;
 use self::{draft::Draft, file_facts::FileFacts, layout::Layout, repository::Repository};
 use crate::{
     commands::Session,
@@ -41,6 +43,7 @@ pub struct Init<'a> {
     pub session: &'a Session,
     pub dry_run: bool,
     pub offline: bool,
+    pub snippet_kind: Option<SnippetKind>,
     pub subscriptions: Vec<String>,
     pub timeout: Duration,
     /// It serves only to match live stacks by their resources.
@@ -171,14 +174,14 @@ impl Init<'_> {
 
     fn print_snippet(&self, repository: &Repository, path: &Path, config: &Config) -> Result<()> {
         let console = &self.session.console;
-        let mut unset = snippet::required_variables(repository, config);
+        let mut unset = snippet::required_variables(repository, &config.stacks);
         unset.retain(|name| self.session.env.get(name).is_none());
         if !unset.is_empty() {
             console.progress(&format!("To run it here, export {}.", listed(unset)));
         }
 
         let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-        let snippet = snippet::for_repository(repository, &file_name, config);
+        let snippet = snippet::for_repository(repository, &file_name, config, self.snippet_kind);
         console.progress(&snippet.instruction);
         console.print(&snippet.text)
     }

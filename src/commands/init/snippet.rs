@@ -1,4 +1,4 @@
-//! Adapts the shipped example of a workflow or a pipeline to the config, for the user to paste.
+//! Gives the user a workflow or a pipeline for the config, and says what to do with it.
 
 use std::collections::BTreeSet;
 
@@ -6,6 +6,7 @@ use super::{
     Repository,
     deploys::{is_pipeline, is_workflow},
     file_facts::FileFacts,
+    pipeline,
     yaml::inline_yaml,
 };
 use crate::{
@@ -14,14 +15,14 @@ use crate::{
     redact::sounds_secret,
     system::{env::is_variable_name, variables},
     text::{
+        choice::use_value_names,
         json::strings_in,
         wording::{DOCS, listed},
     },
 };
 
 const EXAMPLE_WORKFLOW: &str = include_str!("../../../examples/github/pull-request.yml");
-const EXAMPLE_PIPELINE: &str = include_str!("../../../examples/azure-pipelines/step-target.yml");
-/// In each example, the only line under the step's `env:` starts with this. The step's last input is just above `env:`.
+/// In the example, the only line under the step's `env:` starts with this. The step's last input is just above `env:`.
 const VARIABLE_LINE: &str = "AZURE_SUBSCRIPTION_ID:";
 
 pub struct Snippet {
@@ -30,20 +31,32 @@ pub struct Snippet {
     pub text: String,
 }
 
-/// A repository that has a pipeline and no workflow gets a pipeline. Any other gets a workflow.
-pub fn for_repository(repository: &Repository, config_name: &str, config: &Config) -> Snippet {
-    let variable_names = required_variables(repository, config);
-    let mut inputs = input_lines(&repository.config_folder, config_name);
-    let registries = private_registries(repository, config);
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Kind {
+    Workflow,
+    Pipeline,
+    DeployPipeline,
+}
+use_value_names!(Kind);
 
+/// Without a `kind`, a repository that has a pipeline and no workflow gets a pipeline, and any other a workflow.
+pub fn for_repository(repository: &Repository, config_name: &str, config: &Config, kind: Option<Kind>) -> Snippet {
     let workflows: Vec<String> =
         repository.files.iter().filter(|file| is_workflow(file)).filter_map(|file| repository.read(file)).collect();
-    let mut snippet = if workflows.is_empty() && repository.files.iter().any(|file| is_pipeline(repository, file)) {
-        inputs.extend(registry_line("bicepRegistry", &registries));
-        pipeline_snippet(&inputs, &variable_names)
+    let has_only_pipelines = workflows.is_empty() && repository.files.iter().any(|file| is_pipeline(repository, file));
+    let kind = kind.unwrap_or(if has_only_pipelines { Kind::Pipeline } else { Kind::Workflow });
+
+    let mut inputs = inputs_for_config(&repository.config_folder, config_name);
+    let registries = private_registries(repository, config);
+    if !registries.is_empty() {
+        let name = if kind == Kind::Workflow { "bicep-registry" } else { "bicepRegistry" };
+        inputs.push((name, Vec::from_iter(registries.iter().map(String::as_str)).join(",")));
+    }
+    let mut snippet = if kind == Kind::Workflow {
+        let secrets = KnownSecrets::new(repository, config, &workflows);
+        workflow_snippet(&inputs, &required_variables(repository, &config.stacks), &secrets)
     } else {
-        inputs.extend(registry_line("bicep-registry", &registries));
-        workflow_snippet(&inputs, &variable_names, &KnownSecrets::new(repository, config, &workflows))
+        pipeline_snippet(&pipeline::jobs(repository, config), &inputs, kind)
     };
     if !registries.is_empty() {
         snippet.instruction += &format!(
@@ -59,20 +72,15 @@ fn private_registries(repository: &Repository, config: &Config) -> BTreeSet<Stri
     config.stacks.iter().flat_map(|stack| graph.inputs_of(&stack.entry()).private_registries()).collect()
 }
 
-fn registry_line(input: &str, registries: &BTreeSet<String>) -> Option<String> {
-    if registries.is_empty() {
-        return None;
-    }
-    let hosts = Vec::from_iter(registries.iter().map(String::as_str)).join(",");
-    Some(format!("{input}: {}", inline_yaml(&hosts.into())))
-}
-
 /// Lists the variables that the config reads, and those that Bicep reads without a default. One that has a default is
 /// left out, because a job that passed it empty would replace the default.
-pub fn required_variables(repository: &Repository, config: &Config) -> BTreeSet<String> {
+pub fn required_variables<'a>(
+    repository: &Repository,
+    stacks: impl IntoIterator<Item = &'a Stack>,
+) -> BTreeSet<String> {
     let mut graph = Graph::new(&repository.checkout.root);
     let mut names = BTreeSet::new();
-    for stack in &config.stacks {
+    for stack in stacks {
         for variable in &graph.inputs_of(&stack.entry()).variables {
             if let Some(name) = variable.name()
                 && !variable.has_default
@@ -94,37 +102,45 @@ fn is_set_by_config(stack: &Stack, variable: &str) -> bool {
 }
 
 /// Returns the inputs that the step needs in order to find a config that is not in the default place.
-fn input_lines(config_folder: &str, config_name: &str) -> Vec<String> {
-    let mut lines = Vec::new();
+fn inputs_for_config(config_folder: &str, config_name: &str) -> Vec<(&'static str, String)> {
+    let mut inputs = Vec::new();
     if !config_folder.is_empty() {
-        lines.push(format!("directory: {}", inline_yaml(&config_folder.into())));
+        inputs.push(("directory", config_folder.to_owned()));
     }
     if !DEFAULT_NAMES.contains(&config_name) {
-        lines.push(format!("config: {}", inline_yaml(&config_name.into())));
+        inputs.push(("config", config_name.to_owned()));
     }
-    lines
+    inputs
 }
 
-fn pipeline_snippet(inputs: &[String], variable_names: &BTreeSet<String>) -> Snippet {
-    let variables: Vec<String> = variable_names.iter().map(|name| format!("{name}: $({name})")).collect();
-
+fn pipeline_snippet(jobs: &[pipeline::Job], inputs: &[(&str, String)], kind: Kind) -> Snippet {
+    let (text, connection, advice) = if kind == Kind::DeployPipeline {
+        (pipeline::for_deploys(jobs, inputs), "deploy", "Check the order of its stages.")
+    } else {
+        let advice = "Each is an identity for previews alone, never the deploy's. `init --print deploy-pipeline` prints a pipeline that deploys.";
+        (pipeline::for_pull_requests(jobs, inputs), "whatif", advice)
+    };
+    let connections = listed(jobs.iter().map(|job| job.name_after(connection)));
     let mut instruction =
-        "Save this as a new pipeline, beside a copy of the steps template whatif-gate.yml.".to_owned();
-    if !variable_names.is_empty() {
-        instruction += &format!(" Define the variables {}.", listed(variable_names));
+        format!("Save this as a new pipeline. Create the service connections that it names: {connections}. {advice}");
+    let undefined: BTreeSet<&String> = jobs.iter().flat_map(|job| &job.undefined_variables).collect();
+    if !undefined.is_empty() {
+        instruction += &format!(" Define the variables {}.", listed(undefined));
     }
-    instruction += &format!(" {DOCS}/azure-pipelines.md has the rest.");
-    Snippet { instruction, text: adapt_example(EXAMPLE_PIPELINE, inputs, &variables) }
+    instruction += &format!(" {DOCS}/azure-pipelines.md has the rest, and says how to install the task.");
+    Snippet { instruction, text }
 }
 
-fn workflow_snippet(inputs: &[String], variable_names: &BTreeSet<String>, secrets: &KnownSecrets) -> Snippet {
+fn workflow_snippet(inputs: &[(&str, String)], variable_names: &BTreeSet<String>, secrets: &KnownSecrets) -> Snippet {
+    let inputs: Vec<String> =
+        inputs.iter().map(|(name, value)| format!("{name}: {}", inline_yaml(&value.as_str().into()))).collect();
     let mut variables = Vec::new();
     for name in variable_names {
         let source = if secrets.contains(name) { "secrets" } else { "vars" };
         variables.push(format!("{name}: ${{{{ {source}.{name} }}}}"));
     }
 
-    let mut text = adapt_example(EXAMPLE_WORKFLOW, inputs, &variables);
+    let mut text = adapt_example(EXAMPLE_WORKFLOW, &inputs, &variables);
     if secrets.contains("AZURE_TENANT_ID") {
         text = text.replace("vars.AZURE_TENANT_ID", "secrets.AZURE_TENANT_ID");
     }

@@ -3,6 +3,7 @@
 mod deploys;
 mod encodings;
 mod leaves_nothing_out;
+mod pipelines;
 
 use serde_json::{Value, json};
 
@@ -251,7 +252,7 @@ fn a_repository_with_only_a_pipeline_gets_a_pipeline() {
     let repo = Repo::new();
     repo.write("app.bicep", SITE).write("ci/build.yml", "trigger: [main]\nsteps: []\n");
     let step = &snippet(&repo, &[])["steps"][1];
-    assert_eq!(step["parameters"]["env"], json!({ "AZURE_SUBSCRIPTION_ID": "$(AZURE_SUBSCRIPTION_ID)" }));
+    assert_eq!(*step, json!({ "task": "WhatIfGate@0", "inputs": { "serviceConnection": "whatif" } }));
     repo.remove(CONFIG).write(".github/workflows/ci.yml", "on: push\n");
     assert!(snippet(&repo, &[])["jobs"].is_object());
 }

@@ -1,12 +1,14 @@
-//! What is shipped around the binary: the actions, the image, the role, and `cargo install`.
+//! What is shipped around the binary: the actions, the task, the image, the role, and `cargo install`.
 #![cfg(unix)]
 
+mod act;
 mod action;
 mod contract;
 mod image;
 mod installed;
 mod role;
 mod setup;
+mod task;
 mod workflows;
 
 use std::{collections::BTreeMap, path::PathBuf, process::Command};

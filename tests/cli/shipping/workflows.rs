@@ -61,7 +61,7 @@ fn matrix(outcome: &Outcome) -> Vec<Value> {
 }
 
 /// `dev/web` gains a site, and `prod/shop` loses one.
-fn two_environments() -> World {
+pub fn two_environments() -> World {
     let world = World::new();
     world.deployed("web", &sites(&["w"])).deployed("shop", &sites(&["a", "b"]));
     world.repo.write(

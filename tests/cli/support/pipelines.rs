@@ -121,7 +121,7 @@ impl Outcome {
             let (head, data) = line.split_once("##vso[")?.1.split_once(']')?;
             let (name, properties) = head.split_once(' ').unwrap_or((head, ""));
             let properties = properties.split(';').filter_map(|property| property.split_once('='));
-            let properties = properties.map(|(key, value)| (key.to_owned(), unescaped(value))).collect();
+            let properties = properties.map(|(key, value)| (key.to_lowercase(), unescaped(value))).collect();
             Some(AgentCommand { name: name.to_owned(), properties, data: unescaped(data) })
         };
         stream.split(['\r', '\n']).filter_map(command)
