@@ -45,10 +45,20 @@ inputs:
     description: "Block a stack that deletes more than this percentage of its resources"
   max-detaches:
     description: "Block a stack that detaches more resources than this"
+  max-cost-increase:
+    description: "Block a run that raises the monthly cost by more than this, in the currency of the report. It turns the estimate on"
   approve:
     description: "The code of a blocked run, to clear it where there is no pull request"
   sarif:
     description: "Add another tool's results, in SARIF 2.1, to the verdict. Give several files one to a line"
+
+  # Cost
+  cost:
+    description: "Set this to `true` to add the change in monthly cost to the report, from Azure's list prices"
+  currency:
+    description: "The currency of the estimate and of max-cost-increase. By default USD"
+  prices-endpoint:
+    description: "The address of the price list, for a mirror. By default https://prices.azure.com"
 
   # Output
   format:
@@ -292,8 +302,12 @@ runs:
     WHATIF_GATE_MAX_TOTAL_DELETES: ${{ inputs.max-total-deletes }}
     WHATIF_GATE_MAX_DELETE_PERCENT: ${{ inputs.max-delete-percent }}
     WHATIF_GATE_MAX_DETACHES: ${{ inputs.max-detaches }}
+    WHATIF_GATE_MAX_COST_INCREASE: ${{ inputs.max-cost-increase }}
     WHATIF_GATE_APPROVE: ${{ inputs.approve }}
     WHATIF_GATE_SARIF: ${{ inputs.sarif }}
+    WHATIF_GATE_COST: ${{ inputs.cost }}
+    WHATIF_GATE_CURRENCY: ${{ inputs.currency }}
+    WHATIF_GATE_PRICES_ENDPOINT: ${{ inputs.prices-endpoint }}
     WHATIF_GATE_FORMAT: ${{ inputs.format }}
     WHATIF_GATE_OUT: ${{ inputs.out }}
     WHATIF_GATE_REPORT_TEMPLATES: ${{ inputs.report-templates }}

@@ -10,6 +10,7 @@ mod commands;
 mod compare;
 mod compile;
 mod config;
+mod cost;
 #[doc(hidden)]
 pub mod definitions;
 mod expand;

@@ -1,4 +1,4 @@
-# The pull-request check. Only the gate's step runs in the image.
+# The pull-request check with the steps template. Only the gate's step runs in the image.
 # In Azure Repos, a build validation policy starts it; `pr` is for a repository on GitHub.
 trigger: none
 pr: [main]

@@ -27,8 +27,13 @@ parameters:
   - { name: maxTotalDeletes, type: string, default: '' }
   - { name: maxDeletePercent, type: string, default: '' }
   - { name: maxDetaches, type: string, default: '' }
+  - { name: maxCostIncrease, type: string, default: '' }
   - { name: approve, type: string, default: '' }
   - { name: sarif, type: string, default: '' }
+
+  - { name: cost, type: boolean, default: false }
+  - { name: currency, type: string, default: '' }
+  - { name: pricesEndpoint, type: string, default: '' }
 
   - { name: format, type: string, default: '' }
   - { name: out, type: string, default: whatif-gate-report }
@@ -95,8 +100,12 @@ steps:
       WHATIF_GATE_MAX_TOTAL_DELETES: ${{ parameters.maxTotalDeletes }}
       WHATIF_GATE_MAX_DELETE_PERCENT: ${{ parameters.maxDeletePercent }}
       WHATIF_GATE_MAX_DETACHES: ${{ parameters.maxDetaches }}
+      WHATIF_GATE_MAX_COST_INCREASE: ${{ parameters.maxCostIncrease }}
       WHATIF_GATE_APPROVE: ${{ parameters.approve }}
       WHATIF_GATE_SARIF: ${{ parameters.sarif }}
+      WHATIF_GATE_COST: ${{ parameters.cost }}
+      WHATIF_GATE_CURRENCY: ${{ parameters.currency }}
+      WHATIF_GATE_PRICES_ENDPOINT: ${{ parameters.pricesEndpoint }}
       WHATIF_GATE_FORMAT: ${{ parameters.format }}
       WHATIF_GATE_OUT: ${{ parameters.out }}
       WHATIF_GATE_REPORT_TEMPLATES: ${{ parameters.reportTemplates }}

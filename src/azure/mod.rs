@@ -9,6 +9,7 @@ mod inventory;
 mod options;
 mod pace;
 mod polling;
+mod prices;
 mod reads;
 mod request;
 mod sign_in;
@@ -23,6 +24,7 @@ pub use self::{
     error::ArmError,
     inventory::{Collection, ListedStack, Permissions},
     options::AzureOptions,
+    prices::{CostOptions, PriceList},
     sign_in::{SignIn, sign_in_is_set_up, subscription_of_azure_cli},
     timeout::{with_remaining_timeout, with_timeout},
     what_if::{RawResult, WhatIfResultId},

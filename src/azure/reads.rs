@@ -48,6 +48,11 @@ impl Arm {
         }
     }
 
+    pub async fn location_of_group(&self, group: &ResourceId) -> Result<String> {
+        let group: Value = self.get(&self.url(group.as_str(), RESOURCES_API)).await?.json()?;
+        Ok(text_member(&group, "location").context("Azure gave a group with no location")?.to_owned())
+    }
+
     pub async fn group_contents(&self, group: &ResourceId) -> Result<Vec<ResourceId>> {
         let mut ids = Vec::new();
         for item in self.list_in_group(&format!("{group}/resources"), RESOURCES_API).await? {

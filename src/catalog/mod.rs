@@ -16,6 +16,9 @@ pub use self::{
     unseen_settings::unseen_settings_of,
 };
 
+/// The file explains its own format, and `cost/` reads it.
+pub const PRICES: &str = include_str!("prices.yaml");
+
 /// Splits a table into rows of `N` columns. Lines that start with `#` are comments.
 pub fn rows<const N: usize>(table: &'static str) -> impl Iterator<Item = [&'static str; N]> {
     table.lines().filter(|line| !line.starts_with('#')).map(|line| {

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::{
-    azure::AzureOptions,
+    azure::{AzureOptions, CostOptions},
     commands::{
         Session,
         check::{Check, RunOptions},
@@ -48,6 +48,8 @@ pub struct GateArguments {
     approve: Vec<List>,
     #[command(flatten)]
     pub sarif: SarifOptions,
+    #[command(flatten)]
+    pub cost: CostOptions,
 }
 
 impl GateArguments {
@@ -68,6 +70,7 @@ impl Arguments {
             output_options: &self.output,
             options: &self.options,
             sarif: &self.gate.sarif,
+            cost: &self.gate.cost,
             approval_codes: &self.gate.codes(),
             // Steps that each check one stack must not overwrite each other's comment.
             default_comment_key: self.stack.key.as_deref().or(self.stack.label()).unwrap_or("default"),

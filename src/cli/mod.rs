@@ -138,7 +138,7 @@ fn start(cli: &Cli, session: &Session) -> Result<u8> {
         match &cli.command {
             Command::Check(arguments) => arguments.run(session, config).await,
             Command::Health(arguments) => arguments.run(session).await,
-            Command::Report(arguments) => arguments.run(session, config),
+            Command::Report(arguments) => arguments.run(session, config).await,
             Command::Affected(arguments) => arguments.run(session, config).await,
             Command::Resources(arguments) => arguments.run(session, config).await,
             Command::Init(arguments) => arguments.run(session, config).await,

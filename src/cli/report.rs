@@ -28,11 +28,11 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    pub fn run(&self, session: &Session, config: Option<&Path>) -> Result<u8> {
+    pub async fn run(&self, session: &Session, config: Option<&Path>) -> Result<u8> {
         let files = self.files(session)?;
         let overrides = Overrides { gate: self.gate.limits.clone(), ..Overrides::default() };
         let config = Project::open_config_only(config, overrides, &session.env)?;
-        report::run(session, &files, &config, &self.gate.codes(), &self.gate.sarif, &self.output)
+        report::run(session, &files, &config, &self.gate.codes(), &self.gate.sarif, &self.gate.cost, &self.output).await
     }
 
     fn files(&self, session: &Session) -> Result<Vec<PathBuf>> {

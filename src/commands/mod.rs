@@ -8,6 +8,7 @@ pub mod health;
 pub mod init;
 pub mod output;
 pub mod previewer;
+mod pricing;
 pub mod report;
 pub mod resources;
 pub mod sarif;

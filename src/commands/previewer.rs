@@ -44,6 +44,8 @@ impl<'a> PreviewSetUp<'a> {
             timeout: self.bicep.timeout(),
             azure_slots: Semaphore::new(1),
             without_azure: Default::default(),
+            price_list: None,
+            locations_of_groups: Default::default(),
         }
     }
 

@@ -15,10 +15,11 @@ use super::{
     check::approvals::{self, APPROVE_BY_FLAG},
     complete_risks,
     output::{Output, OutputOptions},
+    pricing,
     sarif::SarifOptions,
 };
 use crate::{
-    azure::Document,
+    azure::{CostOptions, Document},
     config::{Config, Stack},
     gate::{self, Policy, RunFacts, StackToJudge},
     plan::{Evidence, Outcome, Preview},
@@ -49,12 +50,13 @@ struct LoadedResult {
 }
 
 /// Returns the exit code.
-pub fn run(
+pub async fn run(
     session: &Session,
     files: &[PathBuf],
     config: &Config,
     approval_codes: &[String],
     sarif: &SarifOptions,
+    cost: &CostOptions,
     options: &OutputOptions,
 ) -> Result<u8> {
     session.learn_declared_secrets(&config.stacks);
@@ -74,9 +76,11 @@ pub fn run(
         complete_risks(&mut result.outcome, &result.policy, &config.presentation);
     }
     make_keys_unique(&mut results);
+    let price_list = pricing::price_list(session, cost, &config.policy)?;
+    let cost = pricing::add_prices(session, price_list.as_ref(), results.iter_mut().map(|it| &mut it.outcome)).await;
 
     let stacks = results.iter().map(|it| StackToJudge::on_its_own(&it.key, &it.outcome, &it.policy)).collect();
-    let mut judgement = gate::judge(stacks, &config.policy, RunFacts { external_results, ..RunFacts::default() });
+    let mut judgement = gate::judge(stacks, &config.policy, RunFacts { external_results, cost, ..RunFacts::default() });
     let refusals = approvals::apply_codes(approval_codes, &mut judgement);
 
     let notes: BTreeSet<&String> = results.iter().filter_map(|result| result.note.as_ref()).collect();

@@ -36,13 +36,14 @@ impl Session {
         Self { env, console, runner, secrets, http, azure, host_options }
     }
 
-    /// Loads the CA certificates, the patterns for secrets and the risks on another core, while this one waits for git.
+    /// Loads the CA certificates, the patterns for secrets and the tables on another core, while this one waits for git.
     pub fn warm_up(&self) {
         let http = self.http.clone();
         let load = move || {
             http.client().ok();
             Redactor::default().text("<a>: -b c=d");
             crate::risk::load_tables();
+            crate::cost::load_table();
         };
         // Without a thread to spare, each of them is loaded when it is first needed.
         std::thread::Builder::new().spawn(load).ok();

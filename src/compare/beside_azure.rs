@@ -218,6 +218,7 @@ impl SecondOpinion<'_> {
         if row.effect == Effect::Ignored {
             return;
         }
+        self.maker.add_missing_billed_settings(row, difference);
         match difference {
             Difference::Gone(resource, departure) if row.leaves_the_stack() => {
                 row.departure = Some(self.maker.shown_departure(departure));

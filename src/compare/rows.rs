@@ -8,10 +8,11 @@ use super::{
 };
 use crate::{
     catalog,
+    cost::billed,
     expand::{DeclaredResource, symbol},
     plan::{
         Change, DeclarationStep, Departure, Effect, ItemCertainty, Property, PropertyEffect, RemovedItem, Resource,
-        ResourceId, UnredactedProperty,
+        ResourceId, Transition, UnredactedProperty,
         arrays::{Arrays, Positions},
         differences::differences,
         inline,
@@ -58,7 +59,8 @@ impl<'a> RowMaker<'a> {
     pub fn created(&self, resource: &DeclaredResource) -> Change {
         let properties = self.redacted(flatten_new_body(&resource.body), None, resource);
         let risks = self.risks_of_added(resource);
-        Change { properties, risks, ..self.bare_row(resource, Effect::Create) }
+        let billed = Transition { before: None, after: self.billed(resource) };
+        Change { properties, risks, billed, ..self.bare_row(resource, Effect::Create) }
     }
 
     fn kept(&self, before: &DeclaredResource, after: &DeclaredResource) -> Change {
@@ -71,9 +73,10 @@ impl<'a> RowMaker<'a> {
             row.risks.extend(risks_if_deployed);
             return row;
         }
+        let billed = Transition { before: self.billed(before), after: self.billed(after) };
         let mut differences = differences(&before.body, &after.body);
         if differences.is_empty() {
-            return Change { potential: false, pending: None, ..self.bare_row(after, Effect::Unchanged) };
+            return Change { potential: false, pending: None, billed, ..self.bare_row(after, Effect::Unchanged) };
         }
         // This only marks the deletions that Azure doesn't carry out.
         inline::find_removed_items(&parent_of_items(after), &mut differences, &|_| false);
@@ -81,6 +84,7 @@ impl<'a> RowMaker<'a> {
             properties: self.redacted(differences, Some(before), after),
             removed_items: self.removed_items(before, after),
             risks: self.risks_of_kept(before, after),
+            billed,
             ..self.bare_row(after, Effect::Modify)
         }
     }
@@ -98,7 +102,27 @@ impl<'a> RowMaker<'a> {
             Lifecycle::Deployment(_) => (row.effect, row.is_left_behind) = (Effect::Detach, true),
         }
         row.risks = self.risks_of_gone(resource, row.effect);
+        row.billed.before = self.billed(resource);
         row
+    }
+
+    fn billed(&self, resource: &DeclaredResource) -> Option<Value> {
+        billed::settings_in(&resource.resource_type, &resource.body, &resource.secret_texts, self.redactor)
+    }
+
+    /// Azure gives no body for a delete, nor for anything else when it withholds the property changes.
+    pub fn add_missing_billed_settings(&self, row: &mut Change, difference: &Difference) {
+        let (before, after) = match difference {
+            Difference::Added(after) => (None, Some(*after)),
+            Difference::Kept { before, after } => (Some(*before), Some(*after)),
+            Difference::Gone(before, _) => (Some(*before), None),
+        };
+        if row.billed.before.is_none() && row.effect != Effect::Create {
+            row.billed.before = before.and_then(|it| self.billed(it));
+        }
+        if row.billed.after.is_none() && !row.leaves_the_stack() {
+            row.billed.after = after.and_then(|it| self.billed(it));
+        }
     }
 
     /// Complete mode deletes only in the group that it deploys to.

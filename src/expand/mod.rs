@@ -30,6 +30,7 @@ pub use self::{
     declaration::{DeclarationFacts, DeclarationPath, Step},
     modules::linked_paths,
     outputs::{Outputs, outputs_for_other_stacks},
+    scope::symbol_for_location_of,
 };
 use self::{evaluator::Evaluator, stop::Stop};
 use crate::plan::ResourceId;

@@ -202,10 +202,18 @@ fn id_from_function(function: &str, parsed: &IdArguments, scope: &Scope) -> Resu
 fn describe(label: &str, id: &str, known: Vec<(&'static str, Value)>, unknown: &[(&'static str, Shape)]) -> Value {
     let mut members = known;
     for (name, shape) in unknown {
-        let symbol = symbol::new(*shape, &format!("{name} of {}", id.to_lowercase()), &format!("{label}.{name}"));
-        members.push((name, symbol.into()));
+        members.push((name, unknown_member(label, id, name, *shape).into()));
     }
     Value::object([("id", id.into())].into_iter().chain(members))
+}
+
+fn unknown_member(label: &str, id: &str, name: &str, shape: Shape) -> String {
+    symbol::new(shape, &format!("{name} of {}", id.to_lowercase()), &format!("{label}.{name}"))
+}
+
+/// Returns the symbol that `resourceGroup().location` gives in this group.
+pub fn symbol_for_location_of(group_id: &str) -> String {
+    unknown_member("resourceGroup", group_id, "location", Shape::Name)
 }
 
 fn describe_group(scope: &Scope) -> Result<Value> {

@@ -112,11 +112,18 @@ pub struct Subject {
     pub(super) resource_name: Option<String>,
     /// Whether the base commit would cause this too, if that is known.
     pub(super) pending: Option<bool>,
+    /// An approval of this amount also covers a smaller one.
+    pub(super) amount: Option<u32>,
 }
 
 impl Subject {
     pub fn new(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }
+    }
+
+    /// The amount is what this change itself causes, and is rounded up to a whole number.
+    pub fn up_to(text: String, amount: f64) -> Self {
+        Self { amount: Some(amount.ceil() as u32), pending: Some(false), ..Self::new(text) }
     }
 
     pub fn of_loss(loss: &Loss) -> Self {
@@ -127,6 +134,7 @@ impl Subject {
             other_stack_key: None,
             resource_name: Some(loss.resource.name.clone()),
             pending: loss.pending,
+            amount: None,
         }
     }
 

@@ -65,6 +65,14 @@ pub struct RunFacts {
     /// Anything besides a failed stack that makes the run incomplete.
     pub problems: Vec<Redacted<String>>,
     pub external_results: Vec<ExternalResult>,
+    /// It is set when the run estimates the cost.
+    pub cost: Option<CostFacts>,
+}
+
+pub struct CostFacts {
+    pub currency: String,
+    /// Why some of the prices could not be read.
+    pub failure: Option<Redacted<String>>,
 }
 
 /// What another tool has found, from a file that `--sarif` names. The texts are redacted.

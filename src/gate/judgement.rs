@@ -11,6 +11,7 @@ use super::{
     rules::{self, Check, EvaluatedStack, WholeRun},
 };
 use crate::{
+    cost::{self, Estimate},
     plan::{ResourceId, RiskKind},
     text::{choice::use_value_names, wording::quoted},
 };
@@ -34,6 +35,9 @@ pub struct Judgement<'a> {
     pub problems: Vec<String>,
     pub approvers: ApproversByStack,
     pub clearance: Clearance,
+    pub cost: Option<Estimate>,
+    /// Why some prices are missing, where that leaves the verdict as it is.
+    pub price_failure: Option<String>,
 }
 
 pub struct JudgedStack<'a> {
@@ -64,15 +68,32 @@ pub fn judge<'a>(stacks: Vec<StackToJudge<'a>>, policy: &Policy, facts: RunFacts
 
     let deletes = judged_stacks.iter().flat_map(JudgedStack::gated_deletes);
     let gated_deletes = deletes.map(|loss| &loss.resource.id).collect::<HashSet<&ResourceId>>().len();
-    let findings = check_run(&WholeRun { policy, stacks: &judged_stacks, gated_deletes, facts: &facts });
+    let with_evidence: Vec<_> =
+        judged_stacks.iter().filter_map(|it| Some((it.stack.key, it.stack.outcome.evidence()?))).collect();
+    let cost = facts.cost.as_ref().map(|facts| cost::estimate(&with_evidence, &facts.currency));
+    let findings =
+        check_run(&WholeRun { policy, stacks: &judged_stacks, gated_deletes, cost: cost.as_ref(), facts: &facts });
     let mut problems: Vec<String> = facts.problems.into_iter().map(|problem| problem.into_inner()).collect();
     problems.extend(unusable_patterns(&judged_stacks));
+    let mut price_failure = facts.cost.and_then(|cost| cost.failure).map(|cause| cause.into_inner());
+    if let Some(cause) = price_failure.take_if(|_| policy.cost_limit().is_some()) {
+        problems.push(format!("`max-cost-increase` can't be checked: {cause}\nRun again when the price list answers."));
+    }
     let mut approvers = facts.approvers;
     approvers.set("", policy);
     for JudgedStack { stack, .. } in &judged_stacks {
         approvers.set(stack.key, stack.policy);
     }
-    Judgement { stacks: judged_stacks, findings, gated_deletes, problems, approvers, clearance: Clearance::default() }
+    Judgement {
+        stacks: judged_stacks,
+        findings,
+        gated_deletes,
+        problems,
+        approvers,
+        clearance: Clearance::default(),
+        cost,
+        price_failure,
+    }
 }
 
 fn check_stack(judged: &JudgedStack, other_stacks: &OtherStacksResources) -> Vec<Finding> {

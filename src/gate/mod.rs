@@ -21,7 +21,7 @@ pub mod rules;
 
 pub use self::{
     finding::{Finding, Level},
-    input::{DroppedStack, ExternalResult, RunFacts, StackToJudge},
+    input::{CostFacts, DroppedStack, ExternalResult, RunFacts, StackToJudge},
     judgement::{JudgedStack, Judgement, Verdict, judge},
     losses::{Loss, LossCause, LossKind, find_losses},
     own_check::OwnCheck,

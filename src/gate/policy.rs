@@ -22,7 +22,7 @@ use crate::{
     risk::Check,
     text::{
         choice::use_value_names,
-        values::{Count, Percent, Switch},
+        values::{Amount, Count, Percent, Switch},
     },
 };
 
@@ -44,6 +44,9 @@ pub struct Policy {
     /// Block a stack that detaches more resources than this
     #[arg(long, value_name = "N")]
     pub max_detaches: Option<Count>,
+    /// Block a run that raises the monthly cost by more than this, in the currency of the report. It turns the estimate on
+    #[arg(long, value_name = "AMOUNT")]
+    max_cost_increase: Option<Amount>,
     /// Resource types or id patterns that must not be deleted or detached. The list adds to those of the levels above
     #[arg(skip)]
     protect: Option<Vec<Rc<ResourcePattern>>>,
@@ -115,6 +118,12 @@ impl Policy {
         self.max_deletes.map_or(0, |count| count.0)
     }
 
+    /// There is none while its rule is off.
+    pub fn cost_limit(&self) -> Option<f64> {
+        let is_on = self.level(&rules::max_cost_increase::RULE) != Level::Off;
+        self.max_cost_increase.filter(|_| is_on).map(|amount| amount.0)
+    }
+
     pub fn protect(&self) -> &[Rc<ResourcePattern>] {
         self.protect.as_deref().unwrap_or_default()
     }
@@ -166,7 +175,7 @@ impl Policy {
 
     /// A key that this policy sets, and that is allowed only in the top-level `gate`.
     pub fn top_level_only_key(&self) -> Option<&'static str> {
-        self.max_total_deletes.map(|_| "max-total-deletes")
+        self.max_total_deletes.map(|_| "max-total-deletes").or(self.max_cost_increase.map(|_| "max-cost-increase"))
     }
 
     /// Lays a more specific policy over this one, such as a stack's over its environment's.
@@ -178,6 +187,7 @@ impl Policy {
             max_deletes: upper.max_deletes.or(self.max_deletes),
             max_total_deletes: upper.max_total_deletes.or(self.max_total_deletes),
             max_delete_percent: upper.max_delete_percent.or(self.max_delete_percent),
+            max_cost_increase: upper.max_cost_increase.or(self.max_cost_increase),
             max_detaches: upper.max_detaches.or(self.max_detaches),
             protect: Some(union(self.protect(), upper.protect())),
             allow_deletes: upper.allow_deletes.clone().or_else(|| self.allow_deletes.clone()),
@@ -201,6 +211,7 @@ impl Policy {
             max_deletes: Some(Count(self.delete_limit().min(other.delete_limit()))),
             max_total_deletes: lower_limit(self.max_total_deletes, other.max_total_deletes),
             max_delete_percent: lower_limit(self.max_delete_percent, other.max_delete_percent),
+            max_cost_increase: lower_limit(self.max_cost_increase, other.max_cost_increase),
             max_detaches: lower_limit(self.max_detaches, other.max_detaches),
             protect: Some(union(self.protect(), other.protect())),
             allow_deletes: Some(intersection(self.allow_deletes(), other.allow_deletes())),
@@ -246,6 +257,7 @@ impl Policy {
             max_total_deletes,
             max_delete_percent,
             max_detaches,
+            max_cost_increase,
             protect: _,
             allow_deletes: _,
             potential_deletes: _,
@@ -264,6 +276,7 @@ impl Policy {
             ("max-total-deletes", describe_limit(*max_total_deletes)),
             ("max-delete-percent", describe_limit(*max_delete_percent)),
             ("max-detaches", describe_limit(*max_detaches)),
+            ("max-cost-increase", describe_limit(*max_cost_increase)),
             ("protect", describe_list(self.protect().iter().map(|pattern| pattern.as_written()))),
             ("allow-deletes", describe_list(self.allow_deletes().iter().map(|pattern| pattern.as_written()))),
             ("potential-deletes", self.potential_deletes().to_string()),

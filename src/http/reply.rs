@@ -88,9 +88,9 @@ impl Reply {
         is_html && (self.status.is_success() || self.status == StatusCode::UNAUTHORIZED)
     }
 
-    /// Returns the wait that `Retry-After` asks for. The header holds either a number of seconds or a date.
+    /// Returns the wait that `Retry-After`, or the price list's own header, asks for, as seconds or as a date.
     pub fn retry_after(&self) -> Option<Duration> {
-        let value = self.header("retry-after")?.trim();
+        let value = self.header("x-ms-ratelimit-retailprices-retry-after").or(self.header("retry-after"))?.trim();
         if let Ok(seconds) = value.parse() {
             return Some(Duration::from_secs(seconds));
         }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Effect, Links, Offline, Plan, Preview, Resource, ResourceId};
+use super::{Change, Effect, Links, Offline, Plan, Preview, PriceBook, Resource, ResourceId};
 use crate::{
     redact::Redacted,
     stack::{Action, DenySettings, Unmanage},
@@ -85,6 +85,9 @@ pub struct Evidence {
     pub templates_keep_unpreviewed: bool,
     #[serde(default, skip_serializing_if = "Links::is_empty")]
     pub links: Links,
+    /// It is set when the run estimates the cost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prices: Option<PriceBook>,
 }
 
 /// What `--compare-base` found.

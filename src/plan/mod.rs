@@ -16,6 +16,7 @@ mod links;
 mod noise;
 mod outline;
 pub mod pending;
+mod prices;
 pub mod properties;
 mod resource;
 mod resource_id;
@@ -34,6 +35,7 @@ pub use self::{
     inline::{ItemCertainty, RemovedItem},
     links::{Links, References, RemovedOutput},
     outline::GAP,
+    prices::{PriceBook, PriceQuery, PriceRow},
     properties::UnredactedProperty,
     resource::Resource,
     resource_id::{GROUP_TYPE, ResourceId, UNKNOWN_PART_START},
@@ -134,6 +136,12 @@ impl<T> Default for Transition<T> {
     }
 }
 
+impl<T> Transition<T> {
+    pub fn is_empty(&self) -> bool {
+        self.before.is_none() && self.after.is_none()
+    }
+}
+
 impl Transition<String> {
     pub fn differs_ignoring_case(&self) -> bool {
         self.before.as_deref().map(str::to_lowercase) != self.after.as_deref().map(str::to_lowercase)
@@ -194,6 +202,10 @@ pub struct Change {
     pub declaration: Vec<DeclarationStep>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub risks: Vec<Risk>,
+    /// For a type that has a price, these are the parts of the old and the new body that decide it. A side is `None`
+    /// where the resource doesn't exist, or its body is not known.
+    #[serde(default, skip_serializing_if = "Transition::is_empty")]
+    pub billed: Transition<Value>,
 }
 
 impl Change {
@@ -221,6 +233,7 @@ impl Change {
             settlement: None,
             declaration: Vec::new(),
             risks: Vec::new(),
+            billed: Transition::default(),
         }
     }
 

@@ -15,6 +15,7 @@ mod from_templates;
 mod identical;
 mod placeholders;
 mod prepare;
+mod prices;
 mod progress;
 pub mod saved;
 mod upstream;
@@ -42,16 +43,16 @@ use self::{
     upstream::{DependentsReader, OutputResolver, UpstreamWatch},
 };
 use crate::{
-    azure::{self, with_remaining_timeout},
+    azure::{self, PriceList, with_remaining_timeout},
     compile::{BicepCli, Compiler},
     gate::{self, StackToJudge},
-    plan::{Evidence, Live, Offline, Outcome, RemovedOutput},
+    plan::{Evidence, Live, Offline, Outcome, RemovedOutput, ResourceId},
     redact::SecretStore,
     repo::Project,
     runner::Console,
     select::{Cause, SelectedStack},
     stack::Kind,
-    system::env::Env,
+    system::{env::Env, once_per_key::OncePerKey},
     text::repo_path::FileLine,
 };
 
@@ -114,6 +115,9 @@ pub struct Previewer<'a> {
     pub azure_slots: Semaphore,
     /// It is empty at the start. See [`Self::why_without_azure`].
     pub without_azure: OnceCell<Option<Offline>>,
+    /// It is set when the run estimates the cost.
+    pub price_list: Option<&'a PriceList>,
+    pub locations_of_groups: OncePerKey<ResourceId, Option<String>>,
 }
 
 /// One stack's preview, with what it shares with the others.
@@ -176,7 +180,10 @@ impl Previewer<'_> {
         let run_job = async |(position, selected): (usize, _)| {
             let job =
                 Job { position, selected, compilations, impact_reader, upstream_watch, dependents, removed_outputs };
-            let result = self.preview_one(&job).await;
+            let result = match self.price_list {
+                Some(price_list) => self.preview_with_prices(&job, price_list).await,
+                None => self.preview_one(&job).await,
+            };
             progress.stack_is_done(&selected.stack.key, result.is_ok());
             result
         };

@@ -221,6 +221,9 @@ fn without_values(mut outcome: Outcome) -> Outcome {
     if let Outcome::Evaluated(evidence) = &mut outcome {
         for change in &mut evidence.plan.changes {
             let resource_type = change.resource.resource_type.clone();
+            if evidence.prices.is_none() {
+                change.billed = Default::default();
+            }
             for property in change.properties_in_both_lists() {
                 // The table of known noise goes by values, so a replay could no longer ask it.
                 property.noise = property.is_noise(&resource_type).then_some(true);

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    approval, counts, fold, headline, losses,
+    approval, cost, counts, fold, headline, losses,
     model::{self, FileLine, Kind, Report, Shown},
     offline, pending, risks, rows,
 };
@@ -65,6 +65,7 @@ pub fn build(judgement: &Judgement, mut details: RunDetails, presentation: &Pres
     notices.extend(notice_about_incremental_mode(judgement));
     notices.extend(approval::notices_about_merged_approvals(judgement));
     notices.extend(pending::notices(judgement));
+    notices.extend(judgement.price_failure.iter().map(|cause| format!("Some prices are missing: {cause}")));
 
     let changes = || stacks.iter().flat_map(|stack| &stack.changes);
     let (counts, potential) = counts::of_rows(changes());
@@ -89,6 +90,7 @@ pub fn build(judgement: &Judgement, mut details: RunDetails, presentation: &Pres
         problems: problems(judgement, &stacks),
         losses: losses::of(judgement),
         risks: risks::of(judgement),
+        cost: cost::of(judgement, presentation),
         findings: judgement.findings.iter().map(|found| finding(found, None, judgement)).collect(),
         notices,
         hidden_properties: changes().map(|change| change.hidden_properties).sum(),

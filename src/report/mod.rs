@@ -2,6 +2,7 @@
 
 mod approval;
 mod build;
+mod cost;
 mod counts;
 mod diff;
 mod distinct;

@@ -6,7 +6,10 @@ use std::{collections::HashMap, rc::Rc};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use super::kind::Kind;
+pub use super::{
+    cost::{Billed, Cost},
+    kind::Kind,
+};
 pub use crate::text::repo_path::FileLine;
 use crate::{
     gate::{Level, LossKind, Verdict},
@@ -42,6 +45,8 @@ pub struct Report {
     pub losses: Vec<Loss>,
     /// What is risky among the creates and modifies, worst first. It includes the notes.
     pub risks: Vec<Risk>,
+    /// It is set when the run estimates the cost.
+    pub cost: Option<Cost>,
     /// Findings about the run as a whole.
     pub findings: Vec<Finding>,
     pub notices: Vec<String>,

@@ -172,6 +172,30 @@ impl fmt::Display for Percent {
 
 deserialize_from_text!(Percent);
 
+/// An amount of money from 0 up, quoted or not.
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd, JsonSchema)]
+#[schemars(inline, extend("type" = ["number", "string"]))]
+pub struct Amount(pub f64);
+
+impl FromStr for Amount {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.trim().parse::<f64>() {
+            Ok(amount) if amount.is_finite() && amount >= 0.0 => Ok(Self(amount)),
+            _ => Err(format!("`{text}` is not an amount from 0 up; write it as in 1500.50, with no currency sign")),
+        }
+    }
+}
+
+impl fmt::Display for Amount {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+deserialize_from_text!(Amount);
+
 /// A whole number from 0 up, quoted or not.
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd, JsonSchema)]
 #[schemars(inline, extend("type" = ["integer", "string"]))]

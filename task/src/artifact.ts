@@ -8,7 +8,7 @@ import * as task from "azure-pipelines-task-lib/task";
 import { temporaryFolder } from "./program";
 
 /** The folder may hold other files too, and those must not be published. */
-const OWN_FILES = ["report.html", "report.md", "report.json", "results", "prices"];
+const OWN_FILES = ["report.html", "report.md", "report.json", "results"];
 
 export function publishReports(variables: NodeJS.ProcessEnv): void {
   const name = task.getInput("artifact")?.trim();

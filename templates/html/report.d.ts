@@ -12,6 +12,7 @@ export interface Report {
   problems: { stacks: string[]; cause: string }[];
   notices: string[];
   approval?: Approval;
+  cost?: { summary: string; caveat: string; items: CostRow[]; unpriced: CostRow[] };
   shown: { pending: number; noise: number };
   foldsNoise?: true;
   hiddenProperties: number;
@@ -19,6 +20,17 @@ export interface Report {
   baseCommit?: string;
   runUrl?: string;
   bicepVersion?: string;
+}
+
+/** A row has either a `difference`, or the `reason` for which it is not priced. */
+export interface CostRow {
+  stack: string;
+  name: string;
+  part?: string;
+  before?: { size: string };
+  after?: { size: string };
+  difference?: string;
+  reason?: string;
 }
 
 export interface Stack {

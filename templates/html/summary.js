@@ -1,11 +1,11 @@
-// Draws what stands above the list of changes: problems, losses, risks, findings and Azure's diagnostics.
+// Draws what stands above the list of changes: problems, losses, risks, findings, the cost and Azure's diagnostics.
 
 import { badge, byId, el, link, number, prose, shortType, sourceLink, withCommas } from "./dom.js";
 import { report, stackOf } from "./data.js";
 import { fill } from "./batches.js";
 import { pendingBadge } from "./diff.js";
 import { linkToView } from "./rows.js";
-/** @import { Diagnostic, Finding, Loss, Risk, TableRow } from "./report.d.ts" */
+/** @import { CostRow, Diagnostic, Finding, Loss, Risk, TableRow } from "./report.d.ts" */
 /** @import { Child } from "./dom.js" */
 
 /** The worst comes first. @type {Record<string, string>} */
@@ -25,7 +25,30 @@ export function drawOverview() {
   fill("risks", report.risks, drawRisk, TABLE_ROWS_PER_BATCH);
   fill("findings", findingsAlike(), drawFinding, REMARKS_PER_BATCH);
   fill("diagnostics", report.diagnostics, drawDiagnostic, REMARKS_PER_BATCH);
+  drawCost();
   drawFooter();
+}
+
+function drawCost() {
+  if (!report.cost) return;
+  const { summary, caveat, items, unpriced } = report.cost;
+  const rows = [...items, ...unpriced];
+  if (!rows.length) byId("tally").append(` · cost: ${summary}`);
+  byId("cost-summary").append(summary);
+  byId("cost-caveat").append(caveat);
+  fill("cost", rows, drawCostRow, TABLE_ROWS_PER_BATCH);
+}
+
+/** @param {CostRow} row */
+function drawCostRow({ stack, name, part, before, after, difference, reason }) {
+  const sizes = new Set([before?.size, after?.size].filter(Boolean));
+  return el(
+    "tr",
+    el("td", difference ?? "not priced"),
+    el("td", el("code.name", name), part ? `, ${part}` : ""),
+    el("td.faint", reason ? prose(reason) : [...sizes].join(" → ")),
+    el("td.faint", stack),
+  );
 }
 
 /** @param {{ level: string, approved?: boolean }} finding */

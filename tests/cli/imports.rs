@@ -15,7 +15,7 @@ const LAYERS: &[&[&str]] = &[
     &["report", "select", "azure"],
     &["config", "bicep", "http"],
     &["gate", "compare"],
-    &["risk"],
+    &["risk", "cost"],
     &["expand"],
     &["plan"],
     &["stack", "redact", "change"],
@@ -24,7 +24,7 @@ const LAYERS: &[&[&str]] = &[
 ];
 
 /// These modules judge and word what they are given, so they need no way to the network, to git or to a process.
-const PURE: [&str; 9] = ["risk", "expand", "compare", "plan", "gate", "report", "redact", "select", "catalog"];
+const PURE: [&str; 10] = ["risk", "cost", "expand", "compare", "plan", "gate", "report", "redact", "select", "catalog"];
 const IMPURE: [&str; 6] = ["azure", "compile", "host", "http", "repo", "runner"];
 
 fn source_below(path: &Path) -> String {

@@ -16,6 +16,7 @@ mod comment;
 mod compare_base;
 mod compile;
 mod config;
+mod cost;
 mod dependencies;
 mod deploy_guard;
 mod doctor;

@@ -4,8 +4,9 @@ use serde_json::Value;
 
 use super::{delta, powershell, resource};
 use crate::{
+    cost::billed,
     plan::{
-        Change, Effect, Transition,
+        Change, Effect, Transition, UnredactedProperty,
         arrays::{Arrays, Positions},
         inline, properties,
     },
@@ -34,6 +35,9 @@ pub fn read(row: &Value, listed_as_potential: bool, assessor: &Assessor) -> Chan
         properties_missing: effect == Effect::Modify && lacks_property_changes(configuration, &change_type),
         ..Change::new(resource::read(row), effect)
     };
+    if effect == Effect::Unchanged || change.leaves_the_stack() {
+        change.billed.before = billed_settings(&change, member(configuration, "before"), assessor);
+    }
     if !matches!(effect, Effect::Delete | Effect::Detach | Effect::Ignored) {
         add_properties(&mut change, configuration, assessor);
     } else if change.leaves_the_stack() {
@@ -110,6 +114,7 @@ fn add_properties(change: &mut Change, configuration: &Value, assessor: &Assesso
         let changed = if change.effect == Effect::Create && body_after.is_some() { &[] } else { properties.as_slice() };
         let bodies = Bodies::rebuild(&change.resource, body_before, body_after, changed);
         change.risks = assessor.risks(&bodies.as_change(change));
+        change.billed = billed_transition(change, body_before, body_after, &properties, assessor);
     }
 
     let mut arrays = Arrays::new(body_before, body_after);
@@ -117,6 +122,35 @@ fn add_properties(change: &mut Change, configuration: &Value, assessor: &Assesso
         change.properties_by_name = Some(properties::redact(by_name, &mut arrays, Positions::New, &resource_redactor));
     }
     change.properties = properties::redact(properties, &mut arrays, Positions::OldOrNew, &resource_redactor);
+}
+
+fn billed_settings(change: &Change, body: Option<&Value>, assessor: &Assessor) -> Option<Value> {
+    billed::settings_in(&change.resource.resource_type, body.filter(|it| it.is_object())?, &[], assessor.redactor)
+}
+
+fn billed_transition(
+    change: &Change,
+    body_before: Option<&Value>,
+    body_after: Option<&Value>,
+    properties: &[UnredactedProperty],
+    assessor: &Assessor,
+) -> Transition<Value> {
+    let settings_in = |body| billed_settings(change, body, assessor);
+    let (live, declared) = (settings_in(body_before), settings_in(body_after));
+    if change.effect == Effect::Create {
+        return Transition { before: None, after: declared };
+    }
+    if change.properties_missing || (live.is_none() && declared.is_none()) {
+        return Transition { before: live, after: declared };
+    }
+    // The two bodies also differ in what Azure fills in or spells otherwise, so only the listed changes count.
+    let bodies = Bodies::rebuild(&change.resource, body_before, body_after.or(body_before), properties);
+    let [before, after] = [&bodies.before, &bodies.after].map(|body| {
+        let mut settings = billed_settings(change, Some(body), assessor)?;
+        billed::add_missing(&mut settings, live.as_ref().unwrap_or_default());
+        Some(settings)
+    });
+    Transition { before, after }
 }
 
 /// Whether a modified row fails to say which properties change.

@@ -17,13 +17,15 @@ use super::{
     Session, complete_risks,
     output::{Output, OutputOptions},
     previewer::PreviewSetUp,
+    pricing,
     sarif::{SarifOptions, SarifResults},
     selection::{SelectedChange, SelectionOptions, select_stacks},
 };
 use crate::{
+    azure::{CostOptions, PriceList},
     change::Event,
     config::Stack,
-    gate::{self, RunFacts, approval::ApproversByStack},
+    gate::{self, CostFacts, RunFacts, approval::ApproversByStack},
     host,
     preview::{
         self, Mode, PreviewedStack, Previewer, WatchedFiles,
@@ -44,6 +46,7 @@ pub struct Check<'a> {
     pub output_options: &'a OutputOptions,
     pub options: &'a RunOptions,
     pub sarif: &'a SarifOptions,
+    pub cost: &'a CostOptions,
     /// The codes that were given with `--approve`.
     pub approval_codes: &'a [String],
     /// This is the comment's key unless `--comment-key` gives one.
@@ -93,11 +96,11 @@ impl Check<'_> {
         clock.finished("select");
 
         let set_up = PreviewSetUp { session, project, host: self.host, bicep: &bicep };
-        let stacks = self.preview_and_save(&set_up, &mut change, &output).await?;
+        let (stacks, cost) = self.preview_and_save(&set_up, &mut change, &output).await?;
         bicep.stop().await;
         clock.finished("preview");
 
-        let facts = self.run_facts(project, &change, sarif_results).await;
+        let facts = RunFacts { cost, ..self.run_facts(project, &change, sarif_results).await };
         let policy = &change.selection.policy;
         let mut judgement = gate::judge(stacks.iter().map(PreviewedStack::to_judge).collect(), policy, facts);
         clock.finished("judge");
@@ -129,8 +132,9 @@ impl Check<'_> {
         set_up: &PreviewSetUp<'_>,
         change: &mut SelectedChange,
         output: &Output<'_>,
-    ) -> Result<Vec<PreviewedStack>> {
+    ) -> Result<(Vec<PreviewedStack>, Option<CostFacts>)> {
         let project = set_up.project;
+        let price_list = pricing::price_list(self.session, self.cost, &change.selection.policy)?;
         let replay_folders = self.options.replay_folders();
         let mut stacks = if replay_folders.is_empty() {
             let outputs = set_up.offline_previewer(change).read_outputs(&change.selection).await;
@@ -138,7 +142,9 @@ impl Check<'_> {
             let selected = std::mem::take(&mut change.selection.stacks);
             // If this run is stopped, an earlier result must not stand in for the one that it was to give.
             selected.iter().try_for_each(|selected| output.folder.remove(saved::path_of(&selected.stack.key)))?;
-            self.previewer(set_up, change).preview(selected, &change.selection.upstreams, &outputs).await
+            self.previewer(set_up, change, price_list.as_ref())
+                .preview(selected, &change.selection.upstreams, &outputs)
+                .await
         } else {
             set_up.select_dependents(change).await;
             let selected = std::mem::take(&mut change.selection.stacks);
@@ -149,6 +155,8 @@ impl Check<'_> {
                 &self.session.secrets,
             )
         };
+        let outcomes = stacks.iter_mut().map(|stack| &mut stack.outcome);
+        let cost = pricing::add_prices(self.session, price_list.as_ref(), outcomes).await;
         let saved_results = self.saved_results(project, change);
         preview::refuse_duplicates(&mut stacks, &project.config.stacks, &self.session.secrets);
         for stack in &mut stacks {
@@ -157,10 +165,15 @@ impl Check<'_> {
             output.folder.save(saved::path_of(&stack.selected.stack.key), to_json)?;
         }
         stacks.retain(|stack| !stack.is_dropped_and_gone());
-        Ok(stacks)
+        Ok((stacks, cost))
     }
 
-    fn previewer<'p>(&self, set_up: &PreviewSetUp<'p>, change: &'p SelectedChange) -> Previewer<'p> {
+    fn previewer<'p>(
+        &self,
+        set_up: &PreviewSetUp<'p>,
+        change: &'p SelectedChange,
+        price_list: Option<&'p PriceList>,
+    ) -> Previewer<'p> {
         let event = &self.context.event;
         let is_unmerged = event.is_proposal() || *event == Event::Local;
         Previewer {
@@ -172,6 +185,7 @@ impl Check<'_> {
                 secrets_are_withheld: self.context.missing_secrets_advice.is_some(),
             },
             azure_slots: Semaphore::new(self.options.concurrency.get().min(Semaphore::MAX_PERMITS)),
+            price_list,
             ..set_up.offline_previewer(change)
         }
     }
@@ -201,6 +215,7 @@ impl Check<'_> {
         }
         RunFacts {
             approvers,
+            cost: None,
             dropped_stacks: dropped_stacks::look_up(&selection.dropped, azure, &session.env, self.options.timeout)
                 .await,
             external_results: sarif_results.redacted(&session.secrets),

@@ -12,6 +12,8 @@ use crate::gate::{finding::Subject, rules::Rule};
 /// The author of a change chooses the names on both sides of a collision, so 80 bits would leave only 40 to search.
 pub(super) const HASH_BYTES: usize = 16;
 
+const AMOUNT_START: usize = HASH_BYTES - size_of::<u32>();
+
 type Hash = [u8; HASH_BYTES];
 
 /// One blocked thing, which is a stack, a rule, and a resource or a setting.
@@ -26,6 +28,8 @@ pub struct BlockedItem {
     hash: Hash,
     /// For a potential loss, this is the hash that the same loss has when it is definite. Otherwise it equals `hash`.
     hash_if_definite: Hash,
+    /// The hash ends in an amount, with the most significant byte first, so that a larger amount sorts after it.
+    has_amount: bool,
 }
 
 impl BlockedItem {
@@ -35,7 +39,11 @@ impl BlockedItem {
         let stack_key = subject.stack_key.unwrap_or_else(|| stack_key.to_owned());
         let hash_of = |text: &str| {
             let parts = serde_json::json!(["item", stack_key.to_lowercase(), rule.id, text]);
-            truncated_sha256(parts.to_string().as_bytes())
+            let mut hash = truncated_sha256(parts.to_string().as_bytes());
+            if let Some(amount) = subject.amount {
+                hash[AMOUNT_START..].copy_from_slice(&amount.to_be_bytes());
+            }
+            hash
         };
         let hash_if_definite = hash_of(&subject.text);
         let hash = if subject.potential { hash_of(&format!("potential {}", subject.text)) } else { hash_if_definite };
@@ -46,6 +54,7 @@ impl BlockedItem {
             pending: subject.pending,
             hash,
             hash_if_definite,
+            has_amount: subject.amount.is_some(),
         }
     }
 }
@@ -74,6 +83,10 @@ impl BlockedSet {
 
     /// Someone who approved a definite loss has approved the potential one too, but not the other way round.
     pub fn covers(&self, item: &BlockedItem) -> bool {
+        if item.has_amount {
+            let next = self.0.range(item.hash..).next();
+            return next.is_some_and(|approved| approved[..AMOUNT_START] == item.hash[..AMOUNT_START]);
+        }
         self.0.contains(&item.hash) || self.0.contains(&item.hash_if_definite)
     }
 
@@ -115,6 +128,15 @@ mod tests {
         let large = BlockedSet::of(&[item("a", false), item("b", false)]);
         assert_eq!(BlockedSet::decode(&large.encode()), Some(large.clone()));
         assert_eq!(BlockedSet::decode(&large.encode().replace(&large.code(), &small.code())), None);
+    }
+
+    #[test]
+    fn an_amount_covers_a_smaller_one_in_the_same_currency() {
+        let rise = |currency: &str, amount| BlockedItem::new(&RULE, "", Subject::up_to(currency.to_owned(), amount));
+        let approved = BlockedSet::of(&[rise("USD", 599.5), item("a", false)]);
+        let covered = [255.0, 600.0, 600.01, 70000.0].map(|amount| approved.covers(&rise("USD", amount)));
+        assert_eq!(covered, [true, true, false, false]);
+        assert!(!approved.covers(&rise("JPY", 1.0)));
     }
 
     #[test]

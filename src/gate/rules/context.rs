@@ -1,6 +1,7 @@
 //! What a rule's check can look at.
 
 use crate::{
+    cost::Estimate,
     gate::{
         JudgedStack, Loss, LossKind, Policy, RunFacts, StackToJudge, finding::Subject,
         other_stacks::OtherStacksResources,
@@ -61,5 +62,6 @@ pub struct WholeRun<'a> {
     pub stacks: &'a [JudgedStack<'a>],
     /// How many different resources count as deleted, over all stacks.
     pub gated_deletes: usize,
+    pub cost: Option<&'a Estimate>,
     pub facts: &'a RunFacts,
 }

@@ -44,6 +44,7 @@ declare_rules! {
     deny_weakened,
     cross_stack_delete,
     output_removed,
+    max_cost_increase,
     unknown_change,
     privileged_access,
     public_exposure,

@@ -11,7 +11,7 @@ use crate::{
     gate::{Level, Verdict},
     report::{
         diff::Line,
-        model::{Finding, Kind, Loss, Report, Risk, Stack, short_type},
+        model::{Billed, Finding, Kind, Loss, Report, Risk, Stack, short_type},
         review::{
             Part, Review, Section,
             repeats::{ENVIRONMENT, in_order_of_appearance},
@@ -36,6 +36,7 @@ type Kinds<'a> = HashMap<&'a str, Option<Kind>>;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     write_diffs(report, out)?;
+    write_cost(report, out)?;
     let kinds = report.stacks.iter().map(|stack| (stack.key.as_str(), stack.kind)).collect();
     write_losses(&tables::losses(report), &kinds, out)?;
     write_risks(&tables::risks(report), &kinds, out)?;
@@ -108,6 +109,25 @@ fn write_diff_line(line: &Line, out: &mut dyn Write) -> Result<()> {
         write!(out, "  {DIM}{source}{DIM:#}")?;
     }
     writeln!(out)
+}
+
+fn write_cost(report: &Report, out: &mut dyn Write) -> Result<()> {
+    let Some(cost) = &report.cost else { return Ok(()) };
+    writeln!(out, "{BOLD}Cost{BOLD:#}: {}", cost.summary)?;
+    let name_of = |billed: &Billed| {
+        let part = billed.part.as_ref().map(|part| format!(", {part}")).unwrap_or_default();
+        format!("{}{part} in {}", billed.name, billed.stack)
+    };
+    for item in &cost.items {
+        let mut sizes = Vec::from_iter(item.before.iter().chain(&item.after).map(|side| side.size.as_str()));
+        sizes.dedup();
+        let what = format!("{}  {}", name_of(&item.billed), sizes.join(" → "));
+        writeln!(out, "  {:>10}  {}", item.difference, visible(what.trim_end()))?;
+    }
+    for unpriced in &cost.unpriced {
+        writeln!(out, "  not priced  {}: {}", visible(&name_of(&unpriced.billed)), visible(&unpriced.reason))?;
+    }
+    writeln!(out, "  {DIM}{}{DIM:#}\n", cost.caveat)
 }
 
 fn write_losses(rows: &[Row<Loss>], kinds: &Kinds, out: &mut dyn Write) -> Result<()> {

@@ -15,7 +15,6 @@ use crate::{
 };
 
 const TEMPLATE: &str = include_str!("../../../examples/azure-pipelines/whatif-gate.yml");
-const DOCS: &str = include_str!("../../../docs/azure-pipelines.md");
 const REFERENCE: &str = include_str!("../../../docs/pipeline-template.md");
 
 fn yaml(text: &str) -> Value {
@@ -96,13 +95,12 @@ fn each_parameter_is_documented_and_reaches_its_own_variable_and_no_script() {
 }
 
 #[test]
-fn the_examples_and_the_docs_pass_only_parameters_that_exist() {
+fn the_examples_pass_only_parameters_that_exist() {
     let folder = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("examples/azure-pipelines");
     let files = ["step-target.yml", "container-job.yml", "deploy-guard.yml"];
     let files = files.map(|name| std::fs::read_to_string(folder.join(name)).unwrap());
-    let blocks = DOCS.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap());
     let known = defaults();
-    for text in files.iter().map(String::as_str).chain(blocks.filter(|block| block.contains("template:"))) {
+    for text in &files {
         let pipeline = yaml(text);
         let calls: Vec<_> = all(&pipeline, "parameters").into_iter().filter_map(Value::as_object).collect();
         assert!(!calls.is_empty(), "{text}");

@@ -42,6 +42,6 @@ fn each_job_gets_its_environments_variable_group_and_maps_its_variables() {
     let job = &serde_saphyr::from_str::<Value>(&outcome.stdout).unwrap()["jobs"][1];
     assert_eq!(job["variables"], json!([{ "group": "shop prod" }]));
     let step = &job["steps"][1];
-    assert_eq!(step["env"], json!({ "PROD_GROUP_NAME": "$(group.name)", "PROD_SQL_PASSWORD": "$(sqlPassword)" }));
+    assert_eq!(step["env"], json!({ "PROD_GROUP_NAME": "$(group.name)", "PROD_SQLPASSWORD": "$(sqlPassword)" }));
     assert_eq!(step["inputs"]["subscriptionVariable"], "PROD_AZURE_SUBSCRIPTION_ID");
 }

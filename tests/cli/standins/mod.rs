@@ -1,4 +1,5 @@
-//! Loopback stand-ins for ARM, Entra, GitHub, Azure DevOps and a module registry. They refuse what the real services refuse.
+//! Loopback stand-ins for ARM, Entra, GitHub, Azure DevOps, a module registry and the price list.
+//! They refuse what the real services refuse.
 //!
 //! Nothing here refers to the rest of the test crate, so that a benchmark can include the folder.
 
@@ -8,6 +9,7 @@ pub mod entra;
 pub mod faults;
 pub mod github;
 pub mod message;
+pub mod prices;
 pub mod registry;
 pub mod server;
 pub mod tls;

@@ -22,7 +22,8 @@ use crate::standins::{
 
 pub const RUN_ID: &str = "4242";
 const TIME_LIMIT: Duration = Duration::from_secs(120);
-const ENDPOINTS: [&str; 5] = [
+const ENDPOINTS: [&str; 6] = [
+    "WHATIF_GATE_PRICES_ENDPOINT",
     "WHATIF_GATE_ARM_ENDPOINT",
     "WHATIF_GATE_BICEP_DOWNLOAD_URL",
     "AZURE_AUTHORITY_HOST",

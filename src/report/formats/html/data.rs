@@ -85,6 +85,7 @@ pub fn of(report: &Report) -> Result<Value> {
         "problems": report.problems,
         "notices": report.notices,
         "approval": report.approval,
+        "cost": report.cost,
         "shown": report.shown,
         "foldsNoise": report.folds_noise,
         "hiddenProperties": report.hidden_properties,

@@ -38,6 +38,7 @@ const BUILT_IN: &[(&str, &str)] = built_in![
     "findings",
     "finding",
     "approval",
+    "cost",
     "stacks",
     "stack",
     "details",

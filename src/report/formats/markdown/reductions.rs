@@ -12,6 +12,7 @@ use crate::{
 /// This many stacks, problems and links to losses are kept even when the list of losses has to be cut.
 const ALWAYS_KEPT: usize = 10;
 const KEPT_RISKS: usize = 30;
+const KEPT_COSTS: usize = 10;
 const LONGEST_CAUSE: usize = 500;
 const LONGEST_FINDING: usize = 600;
 
@@ -19,7 +20,8 @@ const LONGEST_FINDING: usize = 600;
 type Reduction = fn(&mut Report) -> Option<String>;
 
 /// These leave every loss, finding and problem in the report.
-pub const MILD: [Reduction; 7] = [
+pub const MILD: [Reduction; 8] = [
+    keep_only_largest_costs,
     drop_pending_properties,
     drop_properties_of_creates,
     drop_links,
@@ -148,6 +150,14 @@ fn passed_without_deletes_or_warnings(stack: &Stack) -> bool {
     stack.verdict == Verdict::Pass
         && stack.gated_deletes == 0
         && stack.findings.iter().all(|finding| finding.level == Level::Note)
+}
+
+fn keep_only_largest_costs(report: &mut Report) -> Option<String> {
+    let cost = report.cost.as_mut()?;
+    let dropped = cost.items.len().saturating_sub(KEPT_COSTS) + cost.unpriced.len().saturating_sub(KEPT_COSTS);
+    cost.items.truncate(KEPT_COSTS);
+    cost.unpriced.truncate(KEPT_COSTS);
+    phrase_if(dropped > 0, &format!("{} of the cost table", counted(dropped, "row")))
 }
 
 fn keep_only_worst_risks(report: &mut Report) -> Option<String> {
