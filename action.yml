@@ -32,7 +32,7 @@ inputs:
   stack:
     description: "Select this stack, changed or not, by its key or by a name that is unique. Give several between commas"
   environment:
-    description: "Select the stacks of this environment in the config, changed or not"
+    description: "Select the stacks of this environment in the config, changed or not. `no-environment` selects those without one"
   all:
     description: "Set this to `true` to select every stack"
 

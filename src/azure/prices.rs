@@ -19,6 +19,7 @@ use crate::{
 
 const PATH: &str = "/api/retail/prices";
 const API_VERSION: &str = "2023-01-01-preview";
+const HIGHEST_PRICE: f64 = 1e12;
 /// The service publishes no rate limit, and is known to throttle.
 const QUERIES_AT_ONCE: usize = 4;
 /// This is for all pages of one query, with the waits for its turn and for throttling.
@@ -126,13 +127,16 @@ impl PriceList {
             for listed in page.items {
                 let currency = quoted(&listed.currency_code);
                 ensure!(listed.currency_code == self.currency, "it gave them in {currency}; choose another --currency");
+                ensure!((0.0..HIGHEST_PRICE).contains(&listed.row.retail_price), "it has a price that can't be right");
                 if listed.effective_end_date.is_none_or(|end| end > jiff::Timestamp::now()) {
                     rows.push(listed.row);
                 }
             }
             let Some(link) = page.next_page_link.filter(|link| !link.is_empty()) else { return Ok(rows) };
             // A mirror may pass on Azure's own links, so only a link's query counts.
-            address.set_query(address.join(&link).context("the link to the next page is no address")?.query());
+            let next = address.join(&link).context("the link to the next page is no address")?;
+            ensure!(next.query() != address.query(), "a page names itself as the next one");
+            address.set_query(next.query());
         }
         bail!("it has more than {PAGE_LIMIT} pages")
     }

@@ -5,9 +5,13 @@
 #   name      What it is called after the resource's name. The main part has none.
 #   at        Paths to an object or a list in the body. The part exists once for each object at the first that is set.
 #   stays     The part stays when a deploy leaves it out of the list.
+#   outlives-when  The part stays when its resource is deleted.
+#   child     The part may also be declared as a child resource of this type, under the item's name.
+#   always-there   The resource has the part also when it states no size for it.
 #   optional  The part is left out silently when no case fits. Otherwise it is listed as not priced.
 #   skip-when The part doesn't exist while this holds.
-#   values    Named texts. Each has a list of alternatives, and takes the first whose settings are all there.
+#   values    Named texts. Each has a list of alternatives, and takes the first whose settings are all there. An
+#             alternative is a text, a `value` with a `when`, a number to `round-up`, or the `largest-of` or `product-of` numbers.
 #   cases     The first whose `when` holds gives the `size` that is shown, and either `charges` or `not-priced`.
 #             A case may have further `values`.
 #
@@ -29,6 +33,7 @@
         sku: [{ when: { "{.sku.name}": D1 }, value: Shared }, "{.sku.name}"]
       cases:
         - { when: { "{sku}": Y1|FC1 }, size: "{sku}, billed by usage" }
+        - { when: { "{sku}": '(EP|WS)\d' }, not-priced: whatif-gate has no prices for plans that scale by themselves }
         - size: "{count} × {sku}, {system}"
           charges:
             - { service: Azure App Service, product: "Azure App Service .+ Plan{ending}", sku: "{sku}", times: ["{count}"] }
@@ -53,7 +58,8 @@
       cases:
         - { when: { "{item.hardwareProfile.vmSize}{.sku.name}": "" }, not-priced: it states no size }
         - { when: { "{item.priority}": Spot|Low }, not-priced: a Spot price changes all the time }
-        - size: "{count} × {size}, {system}"
+        - values: { licence: [{ when: { "{item.licenseType}": Windows_.* }, value: " with your licence" }, ""] }
+          size: "{count} × {size}, {system}{licence}"
           charges: &compute
             - service: Virtual Machines
               ask: { armSkuName: "{size}" }
@@ -73,6 +79,8 @@
       at: [properties.virtualMachineProfile.storageProfile.osDisk, properties.storageProfile.osDisk]
       # Most templates leave the size to the image.
       optional: true
+      always-there: true
+      outlives-when: &left_behind { "{item.deleteOption}": "|Detach", "{.sku.name}": "" }
       values: &disk_of_machine
         count: *machines
         # A disk that is attached is a resource of its own, and an ephemeral one is free.
@@ -111,6 +119,7 @@
       at: [properties.virtualMachineProfile.storageProfile.dataDisks, properties.storageProfile.dataDisks]
       # A disk that leaves the list is only detached, and goes on costing.
       stays: true
+      outlives-when: *left_behind
       skip-when: { "{item.createOption}": Attach }
       values: *disk_of_machine
       cases: *disk_cases
@@ -125,7 +134,8 @@
         mbps: ["{.properties.diskMBpsReadWrite}"]
         size-tier: *disk_tier
         # A Premium disk may pay for a faster tier than its size has.
-        tier: [{ when: { "{.properties.tier}": 'P(?<number>\d+)' }, value: "{number}" }, "{size-tier}"]
+        chosen-tier: [{ when: { "{.properties.tier}": 'P(?<number>\d+)', "{kind}": Premium_.* }, value: "{number}" }]
+        tier: [{ largest-of: ["{size-tier}", "{chosen-tier}"] }, "{size-tier}"]
         hdd-tier: *hdd_tier
       cases: *disk_cases
 
@@ -141,7 +151,9 @@
           - when: { "{.sku.name}": Premium }
             round-up: "{.sku.capacity}"
             to: [[125, P1], [250, P2], [500, P4], [1000, P6], [1750, P11], [4000, P15]]
-        cores: [{ when: { "{.sku.name}": '(GP|BC|HS)_Gen5_(?<number>\d+)' }, value: "{number}" }, "{.sku.capacity}"]
+        cores:
+          - { when: { "{.sku.name}": '(GP|BC|HS)_Gen5_(?<number>\d+)' }, value: "{number}" }
+          - { when: { "{.sku.capacity}": '[1-3]?[02468]|40|64|80|128' }, value: "{.sku.capacity}" }
         tier:
           - { when: { "{.sku.name}": GP_.* }, value: General Purpose }
           - { when: { "{.sku.name}": BC_.* }, value: Business Critical }
@@ -183,7 +195,7 @@
       optional: true
       values:
         <<: *sql
-        redundancy: [{ when: { "{tier}": General Purpose, "{.properties.zoneRedundant}": "true" }, value: " Zone Redundancy" }, ""]
+        redundancy: [{ when: { "{.sku.name}": GP_.*, "{.properties.zoneRedundant}": "true" }, value: " Zone Redundancy" }, ""]
       skip-when: *pooled
       cases:
         - when: { "{.sku.name}": (GP|BC)_.*, "{.properties.maxSizeBytes}": '\d+' }
@@ -198,7 +210,8 @@
 - types: [Microsoft.DBforPostgreSQL/flexibleServers]
   parts:
     - values: &flexible
-        count: [{ when: { "{.properties.highAvailability.mode}": ZoneRedundant|SameZone }, value: "2" }, "1"]
+        copies: [{ when: { "{.properties.highAvailability.mode}": ZoneRedundant|SameZone }, value: "2" }, "1"]
+        count: [{ product-of: ["{copies}", "{.properties.cluster.clusterSize}"] }, "{copies}"]
         gib: ["{.properties.storage.storageSizeGB}"]
       cases:
         - when: { "{.sku.name}": 'Standard_(?<size>B\w+)' }
@@ -214,6 +227,7 @@
               times: ["{count}", "{cores}"]
     - name: storage
       optional: true
+      always-there: true
       values: *flexible
       cases:
         - { when: { "{.properties.storage.type}": PremiumV2_LRS|UltraSSD_LRS }, not-priced: whatif-gate has no prices for this kind of disk }
@@ -247,6 +261,7 @@
               times: ["{count}", "{cores}"]
     - name: storage
       optional: true
+      always-there: true
       values: *flexible
       cases:
         - { when: { "{gib}": .+ }, size: "{count} × {gib} GiB", charges: [{ <<: *server_storage, service: Azure Database for MySQL }] }
@@ -278,10 +293,11 @@
         - { when: { "{.sku.tier}": Premium }, size: Premium, charges: [{ <<: *control_plane, meter: Standard Long Term Support }] }
     - name: "node pool {item.name}"
       at: [properties.agentPoolProfiles]
+      child: agentPools
       stays: true
       values: &pool
         size: ["{item.vmSize}"]
-        count: ["{item.count}", "{item.minCount}"]
+        count: [{ largest-of: ["{item.count}", "{item.minCount}"] }, "{item.count}", "{item.minCount}"]
         system: ["{item.osType}", Linux]
         product: [{ when: { "{system}": Windows }, value: ".*Series Windows" }, *linux]
       cases: &pool_cases
@@ -375,14 +391,32 @@
         - size: "{sku}, {allocation}"
           charges: [{ service: Virtual Network, product: IP Addresses, meter: "{sku} IPv4 {allocation} Public IP" }]
 
+- types: [Microsoft.App/managedEnvironments]
+  parts:
+    - name: "workload profile {item.name}"
+      at: [properties.workloadProfiles]
+      skip-when: { "{item.workloadProfileType}": Consumption.* }
+      cases: [{ when: { "{item.minimumCount}": .* }, not-priced: whatif-gate has no prices for dedicated profiles }]
+
+- types: [Microsoft.Insights/autoscaleSettings]
+  parts:
+    - name: "profile {item.name}"
+      at: [properties.profiles]
+      skip-when: { "{item.capacity.minimum}": "[01]" }
+      cases: [{ not-priced: its minimum sets the count of another resource }]
+
 # These have a sizeable fixed price, so a total must not leave them out silently.
 - types:
+    - Microsoft.AAD/domainServices
     - Microsoft.AnalysisServices/servers
+    - Microsoft.AVS/privateClouds
     - Microsoft.AppPlatform/Spring
     - Microsoft.Cache/redisEnterprise
     - Microsoft.Cdn/profiles
     - Microsoft.Compute/hostGroups/hosts
     - Microsoft.ContainerRegistry/registries/replications
+    - Microsoft.DBforMySQL/servers
+    - Microsoft.DBforPostgreSQL/servers
     - Microsoft.DocumentDB/mongoClusters
     - Microsoft.EventHub/clusters
     - Microsoft.EventHub/namespaces

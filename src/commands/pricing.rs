@@ -29,7 +29,7 @@ pub async fn add_prices(
         let charges = cost::charges_in(evidence);
         price_list.complete(evidence.prices.get_or_insert_default(), &charges).await
     };
-    let failure = join_all(outcomes.map(|outcome| complete(outcome))).await.into_iter().flatten().next();
+    let failure = join_all(outcomes.map(&complete)).await.into_iter().flatten().next();
     if let Some(cause) = &failure {
         session.warn(&anyhow!("{cause}"));
     }

@@ -35,7 +35,7 @@ pub struct SelectionOptions {
     /// Select this stack, changed or not, by its key or by a name that is unique. Give several between commas
     #[arg(long, value_name = "KEY")]
     pub stack: Vec<List>,
-    /// Select the stacks of this environment in the config, changed or not
+    /// Select the stacks of this environment in the config, changed or not. `no-environment` selects those without one
     #[arg(long, value_name = "NAME")]
     pub environment: Option<String>,
     /// Select every stack

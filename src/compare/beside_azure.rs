@@ -238,6 +238,9 @@ impl SecondOpinion<'_> {
         }
         if let Difference::Kept { before, after } = difference {
             self.add_unseen_settings(row, before, after);
+            if marks_pending {
+                self.maker.bill_from_base(row, before, after);
+            }
         }
         self.maker.add_risks_to_row_of_azure(row, difference, &unseen_settings_of(difference.resource()));
     }

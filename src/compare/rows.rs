@@ -73,7 +73,10 @@ impl<'a> RowMaker<'a> {
             row.risks.extend(risks_if_deployed);
             return row;
         }
-        let billed = Transition { before: self.billed(before), after: self.billed(after) };
+        let mut billed = Transition { before: self.billed(before), after: self.billed(after) };
+        if let (Some(old), Some(new)) = (&billed.before, &mut billed.after) {
+            billed::add_what_azure_keeps(new, old);
+        }
         let mut differences = differences(&before.body, &after.body);
         if differences.is_empty() {
             return Change { potential: false, pending: None, billed, ..self.bare_row(after, Effect::Unchanged) };
@@ -108,6 +111,16 @@ impl<'a> RowMaker<'a> {
 
     fn billed(&self, resource: &DeclaredResource) -> Option<Value> {
         billed::settings_in(&resource.resource_type, &resource.body, &resource.secret_texts, self.redactor)
+    }
+
+    pub fn bill_from_base(&self, row: &mut Change, before: &DeclaredResource, after: &DeclaredResource) {
+        if let (Some(base), Some(head), Some(deployed)) = (self.billed(before), self.billed(after), &row.billed.after)
+            && before.unknown_conditions == after.unknown_conditions
+            && row.pending != Some(true)
+        {
+            let live = row.billed.before.take().unwrap_or_default();
+            row.billed.before = Some(billed::as_at_base(&base, &head, &live, deployed));
+        }
     }
 
     /// Azure gives no body for a delete, nor for anything else when it withholds the property changes.

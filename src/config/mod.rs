@@ -26,7 +26,7 @@ pub use self::{
     links::Link,
     presentation::{Presentation, ShownValues},
     schema::schema,
-    stack::Stack,
+    stack::{NO_ENVIRONMENT, Stack},
     stack_keys::StackKeys,
 };
 use self::{order::DeployOrder, resolve::Resolver};

@@ -23,6 +23,9 @@ use crate::{
     },
 };
 
+/// A flag or a matrix calls the stacks without an environment by this name.
+pub const NO_ENVIRONMENT: &str = "no-environment";
+
 #[derive(Debug, Clone)]
 pub struct Stack {
     pub key: String,
@@ -100,7 +103,7 @@ impl Stack {
     }
 
     pub fn is_in_environment(&self, name: &str) -> bool {
-        self.environment.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(name))
+        self.environment.as_deref().unwrap_or(NO_ENVIRONMENT).eq_ignore_ascii_case(name)
     }
 
     /// Returns the names of the variables that the stack's settings read as `${NAME}`.

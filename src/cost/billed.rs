@@ -8,7 +8,7 @@ use crate::{
     plan::{Property, UNKNOWN_PART_START},
     redact::Redactor,
     text::{
-        json::{is_expression, member},
+        json::{is_expression, member, strings_in},
         property_path::{overlap, with_any_position},
     },
 };
@@ -74,21 +74,50 @@ pub fn is_unknown(text: &str) -> bool {
     text.contains(UNKNOWN_PART_START)
 }
 
-/// Azure keeps a setting that a deploy leaves out, such as the count that a plan has scaled to.
-pub fn add_missing(settings: &mut Value, live: &Value) {
-    let (Value::Object(own), Value::Object(live)) = (settings, live) else { return };
-    for (name, live_value) in live {
+/// Leaving out one of these says that the resource no longer has it.
+const ENDED_BY_LEAVING_OUT: [&str; 7] = [
+    "additionalLocations",
+    "autoscaleConfiguration",
+    "agentPoolProfiles",
+    "dataDisks",
+    "elasticPoolId",
+    "licenseType",
+    "workloadProfiles",
+];
+
+/// Azure keeps most settings that a deploy leaves out, such as the count that a plan has scaled to.
+pub fn add_what_azure_keeps(settings: &mut Value, old: &Value) {
+    add_missing(settings, old, &ENDED_BY_LEAVING_OUT);
+}
+
+pub fn add_missing(settings: &mut Value, other: &Value, except: &[&str]) {
+    let (Value::Object(own), Value::Object(other)) = (settings, other) else { return };
+    for (name, other_value) in other {
         match own.get_mut(name) {
-            Some(value) => add_missing(value, live_value),
-            None if is_kept_when_left_out(name) => drop(own.insert(name.clone(), live_value.clone())),
-            None => {}
+            Some(value) => add_missing(value, other_value, except),
+            None if except.contains(&name.as_str()) => {}
+            None => drop(own.insert(name.clone(), other_value.clone())),
         }
     }
 }
 
-/// Leaving out one of these says that the resource no longer has it.
-fn is_kept_when_left_out(name: &str) -> bool {
-    !["elasticPoolId", "autoscaleConfiguration", "additionalLocations"].contains(&name)
+/// Returns the settings that the base commit would deploy, so that drift and earlier merges are not this change's cost.
+/// `base` and `head` come from the two templates, and `live` and `deployed` are Azure's old and new settings.
+pub fn as_at_base(base: &Value, head: &Value, live: &Value, deployed: &Value) -> Value {
+    match (base, head, deployed) {
+        _ if base == head => deployed.clone(),
+        (Value::Object(old), Value::Object(new), Value::Object(members)) => {
+            let mut members = members.clone();
+            for name in old.keys().chain(new.keys()) {
+                members.insert(name.clone(), as_at_base(&base[name], &head[name], &live[name], &deployed[name]));
+            }
+            members.retain(|_, value| !value.is_null());
+            members.into()
+        }
+        // Azure knows better what the base commit leaves open.
+        _ if base.is_null() || (strings_in(base).into_iter().any(is_unknown) && !live.is_null()) => live.clone(),
+        _ => base.clone(),
+    }
 }
 
 pub(super) fn is_about_a_setting(property: &Property, resource_type: &str) -> bool {

@@ -7,18 +7,20 @@ use serde_json::Value;
 use super::{
     billed::{self, is_about_a_setting},
     charge::Charge,
-    sizing::{Sizing, sizes_of},
+    sizing::{Instance, Sizing, instances_of},
     table::{Part, parts_of},
 };
 use crate::{
-    plan::{Change, Effect, Evidence, PropertyEffect, Resource},
-    text::json::member,
+    plan::{Change, Effect, Evidence, GROUP_TYPE, PropertyEffect, Resource, ResourceId},
+    text::json::{member, text_member},
 };
 
 pub struct PartChange {
     pub resource: Resource,
     /// It is empty for the resource's main part.
     pub part: String,
+    /// This is equal for the same part in two stacks, and for a node pool however it is declared.
+    pub identity: (ResourceId, String),
     pub effect: Effect,
     /// The base commit would do the same, so it is not what this change costs.
     pub is_pending: bool,
@@ -30,7 +32,8 @@ pub struct PartChange {
 impl PartChange {
     fn not_priced(resource: &Resource, effect: Effect, is_pending: bool, reason: &str) -> Self {
         let after = Some(Err(reason.to_owned()));
-        Self { resource: resource.clone(), part: String::new(), effect, is_pending, before: None, after }
+        let identity = (resource.id.clone(), String::new());
+        Self { resource: resource.clone(), part: String::new(), identity, effect, is_pending, before: None, after }
     }
 }
 
@@ -38,8 +41,9 @@ impl PartChange {
 pub fn charges_in(evidence: &Evidence) -> Vec<Charge> {
     let mut charges = Vec::new();
     for change in changes_in(evidence).into_iter().filter(|change| !change.is_pending) {
-        if let Ok(sizes) = change.before.into_iter().chain(change.after).collect::<Result<Vec<_>, _>>() {
-            charges.extend(sizes.into_iter().flat_map(|size| size.charges));
+        // A new size is priced even where the old one can't be, because a reader wants to know it.
+        if !matches!(change.after, Some(Err(_))) {
+            charges.extend(change.before.into_iter().chain(change.after).flatten().flat_map(|size| size.charges));
         }
     }
     charges.sort_by(|one, other| one.key().cmp(&other.key()));
@@ -80,6 +84,15 @@ pub fn changes_in(evidence: &Evidence) -> Vec<PartChange> {
             changes.push(PartChange::not_priced(&resource, Effect::Delete, false, reason));
         }
     }
+    for row in evidence.plan.rows_from_azure().filter(|row| row.effect == Effect::Delete) {
+        let Change { resource, pending, .. } = row;
+        if resource.resource_type.eq_ignore_ascii_case(GROUP_TYPE)
+            && !evidence.group_contents.contains_key(&resource.id)
+        {
+            let reason = "what else the group holds is not known";
+            changes.push(PartChange::not_priced(resource, Effect::Delete, *pending == Some(true), reason));
+        }
+    }
     changes
 }
 
@@ -94,10 +107,14 @@ fn changes_of_row(row: &Change, locations: &HashMap<&str, &Value>) -> Vec<PartCh
     let has_only_pending_settings = !properties.is_empty() && properties.iter().all(|it| it.pending == Some(true));
     let is_pending = row.pending == Some(true) || has_only_pending_settings;
 
+    if is_pending {
+        return vec![PartChange::not_priced(resource, row.effect, is_pending, "it is already pending")];
+    }
+
     let lacks_before = row.effect != Effect::Create && row.billed.before.is_none();
     let lacks_after = !row.leaves_the_stack() && row.billed.after.is_none();
     if lacks_before || lacks_after {
-        return vec![PartChange::not_priced(resource, row.effect, is_pending, "the result does not show its size")];
+        return vec![PartChange::not_priced(resource, row.effect, false, "the result does not show its size")];
     }
     let with_location = |settings: &Option<Value>| {
         let mut settings = settings.clone()?;
@@ -112,16 +129,35 @@ fn changes_of_row(row: &Change, locations: &HashMap<&str, &Value>) -> Vec<PartCh
 
     let mut changes = Vec::new();
     for part in parts_of(&resource.resource_type) {
-        for (name, [before, mut after]) in changed_instances(part, before.as_ref(), after.as_ref()) {
-            if row.potential {
-                after = Some(Err("only Azure can tell whether this happens".to_owned()));
-            }
-            let effect =
-                if part.stays && row.effect == Effect::Modify && after.is_none() { Effect::Detach } else { row.effect };
-            changes.push(PartChange { resource: resource.clone(), part: name, effect, is_pending, before, after });
-        }
+        let instances = changed_instances(part, before.as_ref(), after.as_ref());
+        changes.extend(instances.into_iter().map(|(name, sides)| change_of_part(row, part, name, sides)));
     }
     changes
+}
+
+fn change_of_part(row: &Change, part: &Part, name: String, sides: [Option<Instance>; 2]) -> PartChange {
+    let resource = row.resource.clone();
+    let own_name = sides.iter().flatten().find_map(|instance| text_member(&instance.item, "name"));
+    let identity = match part.child.as_ref().zip(own_name) {
+        Some((child, own_name)) => (resource.id.child(child, own_name), String::new()),
+        None => (resource.id.clone(), name.clone()),
+    };
+    let is_left = match &sides {
+        [Some(old), None] if row.effect == Effect::Delete => old.outlives_its_resource,
+        [_, new] => part.stays && row.effect == Effect::Modify && new.is_none(),
+    };
+
+    let [mut before, mut after] = sides.map(|side| side.map(|instance| instance.sizing));
+    if part.always_there && row.effect == Effect::Modify {
+        for side in [&mut before, &mut after] {
+            side.get_or_insert_with(|| Err("it does not state its size".to_owned()));
+        }
+    }
+    if row.potential {
+        after = Some(Err("only Azure can tell whether this happens".to_owned()));
+    }
+    let effect = if is_left { Effect::Detach } else { row.effect };
+    PartChange { resource, part: name, identity, effect, is_pending: false, before, after }
 }
 
 /// Pairs the old and the new instances of a part by their names, and leaves out those that stay as they are.
@@ -129,24 +165,29 @@ fn changed_instances(
     part: &Part,
     before: Option<&Value>,
     after: Option<&Value>,
-) -> BTreeMap<String, [Option<Sizing>; 2]> {
+) -> BTreeMap<String, [Option<Instance>; 2]> {
     let read = [before, after].map(|settings| settings.map(|settings| billed::read_by(part, settings)));
-    let mut instances = BTreeMap::<String, [Option<(&Value, Sizing)>; 2]>::new();
+    let mut instances = BTreeMap::<String, [Option<Instance>; 2]>::new();
     if read[0] == read[1] {
-        return BTreeMap::new();
+        return instances;
     }
     for (side, settings) in read.iter().enumerate() {
-        for (name, item, sizing) in settings.iter().flat_map(|settings| sizes_of(part, settings)) {
-            let slot = &mut instances.entry(name).or_default()[side];
-            *slot = Some((item, if slot.is_some() { Err("several have this name".to_owned()) } else { sizing }));
+        for mut instance in settings.iter().flat_map(|settings| instances_of(part, settings)) {
+            let slot = &mut instances.entry(instance.name.clone()).or_default()[side];
+            if slot.is_some() {
+                instance.sizing = Err("several have this name".to_owned());
+            }
+            *slot = Some(instance);
         }
     }
-    // A list of a scale set's disks also changes with the set's count, which lies outside the items.
+    // A scale set's disks also change with its count, which lies outside their items.
     let has_same_count = read[0].as_ref().map(|it| &it["sku"]) == read[1].as_ref().map(|it| &it["sku"]);
-    instances.retain(|_, sides| match sides {
-        [Some((_, Ok(old))), Some((_, Ok(new)))] => old.charges != new.charges,
-        [Some((old_item, _)), Some((new_item, _))] => old_item != new_item || !has_same_count,
-        _ => true,
+    instances.retain(|_, sides| {
+        let [Some(old), Some(new)] = sides else { return true };
+        match (&old.sizing, &new.sizing) {
+            (Ok(old_size), Ok(new_size)) => old_size.charges != new_size.charges,
+            _ => old.item != new.item || !has_same_count,
+        }
     });
-    instances.into_iter().map(|(name, sides)| (name, sides.map(|side| side.map(|(_, sizing)| sizing)))).collect()
+    instances
 }

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{
     changes::{PartChange, changes_in},
+    money::amount,
     sizing::Sizing,
 };
 use crate::plan::{Effect, Evidence, PriceBook, Resource};
@@ -51,22 +52,35 @@ pub fn estimate(stacks: &[(&str, &Evidence)], currency: &str) -> Estimate {
         let book = evidence.prices.as_ref().unwrap_or(&no_prices);
         changes.extend(changes_in(evidence).into_iter().map(|change| (*key, book, change)));
     }
-    let identity = |change: &PartChange| (change.resource.id.clone(), change.part.clone());
-    // A resource that one stack hands over to another exists already, although the second one's template creates it.
-    let detached = changes.iter().filter(|(.., change)| change.effect == Effect::Detach);
-    let detached: HashMap<_, _> = detached.map(|(.., change)| (identity(change), change.before.clone())).collect();
+    // What one declaration hands over to another exists already, although the second one's template creates it.
+    let with_effect = |effect| changes.iter().map(|(.., change)| change).filter(move |change| change.effect == effect);
+    let is_new = |change: &&PartChange| change.before.is_none();
+    let created: HashSet<_> = with_effect(Effect::Create)
+        .chain(with_effect(Effect::Modify))
+        .filter(is_new)
+        .map(|it| it.identity.clone())
+        .collect();
+    let mut handed_over = HashMap::new();
+    for (_, book, change) in
+        changes.iter().filter(|(.., it)| it.effect == Effect::Detach && created.contains(&it.identity))
+    {
+        handed_over.insert(change.identity.clone(), (change.before.clone(), *book));
+    }
 
     let mut estimate = Estimate { currency: currency.to_owned(), ..Estimate::default() };
     let (mut seen, mut pending) = (HashSet::new(), HashSet::new());
-    for (key, book, change) in changes {
+    for (key, book, mut change) in changes {
+        let mut book_for_old_size = book;
+        if let Some((old_size, old_book)) = handed_over.get(&change.identity) {
+            if change.effect == Effect::Detach || *old_size == change.after {
+                continue;
+            }
+            (change.before, book_for_old_size) = (old_size.clone(), old_book);
+        }
         if change.is_pending {
             pending.insert(change.resource.id);
-            continue;
-        }
-        let is_handed_over = change.effect == Effect::Create && detached.get(&identity(&change)) == Some(&change.after);
-        let is_repeat = change.resource.id.is_arm_id() && !seen.insert((identity(&change), change.effect));
-        if !is_handed_over && !is_repeat {
-            estimate.add(key, book, change);
+        } else if seen.insert((change.identity.clone(), change.before.is_some(), change.after.is_some())) {
+            estimate.add(key, [book_for_old_size, book], change);
         }
     }
     estimate.pending_count = pending.len();
@@ -76,14 +90,18 @@ pub fn estimate(stacks: &[(&str, &Evidence)], currency: &str) -> Estimate {
 }
 
 impl Estimate {
-    fn add(&mut self, stack_key: &str, book: &PriceBook, change: PartChange) {
+    /// `books` have the prices for the old and for the new size.
+    fn add(&mut self, stack_key: &str, books: [&PriceBook; 2], change: PartChange) {
         let PartChange { resource, part, effect, before, after, .. } = change;
         let subject = Subject { stack_key: stack_key.to_owned(), resource, part, effect };
-        let unsized_reason = after.iter().chain(&before).find_map(|sizing| sizing.clone().err());
-        let priced = |sizing: Option<Sizing>| sizing.map(|sizing| price(sizing, book)).transpose();
-        match (unsized_reason, priced(after), priced(before)) {
-            (Some(reason), ..) | (_, Err(reason), _) | (.., Err(reason)) => self.unpriced.push((subject, reason)),
-            (None, Ok(mut after), Ok(before)) => {
+        let priced = |sizing: Option<Sizing>, book| sizing.map(|sizing| price(sizing, book)).transpose();
+        match (priced(before, books[0]), priced(after, books[1])) {
+            (_, Err(reason)) | (Err(reason), Ok(None)) => self.unpriced.push((subject, reason)),
+            (Err(reason), Ok(Some(new))) => {
+                let cost = amount(new.monthly_cost, &self.currency);
+                self.unpriced.push((subject, format!("it will cost {cost} a month, but for its old size, {reason}")));
+            }
+            (Ok(before), Ok(mut after)) => {
                 if effect == Effect::Detach {
                     after.clone_from(&before);
                 }

@@ -33,6 +33,7 @@ enum Lack {
     /// This has the name of the setting.
     Unset(String),
     Unknown(String),
+    NoNumber,
 }
 
 impl Lack {
@@ -41,22 +42,35 @@ impl Lack {
             Self::Unset(name) => format!("it does not state its `{name}`"),
             Self::Unknown(name) if name == "location" => "its region is not known".to_owned(),
             Self::Unknown(name) => format!("its `{name}` is not known"),
+            Self::NoNumber => "its size or its count is not a number from 0 up".to_owned(),
         }
     }
 }
 
-/// Returns the name of each instance of the part, with the object that it is for and its size.
-pub fn sizes_of<'a>(part: &Part, settings: &'a Value) -> Vec<(String, &'a Value, Sizing)> {
-    let mut sizes = Vec::new();
+/// One instance of a part, such as one of a cluster's node pools.
+pub struct Instance {
+    pub name: String,
+    /// This is the object in the settings that it is made from.
+    pub item: Value,
+    pub sizing: Sizing,
+    pub outlives_its_resource: bool,
+}
+
+pub fn instances_of(part: &Part, settings: &Value) -> Vec<Instance> {
+    let mut instances = Vec::new();
     for item in items_of(part, settings) {
         let mut scope = Scope { settings, item, values: HashMap::new() };
         let name = scope.fill(&part.name).unwrap_or_else(|_| REFERENCE.replace_all(&part.name, "").trim().to_owned());
         scope.add_values(&part.values);
-        if let Some(sizing) = scope.size_of(part).unwrap_or_else(|lack| Some(Err(lack.clause()))) {
-            sizes.push((name, item, sizing));
-        }
+        let sizing = match item.as_str() {
+            Some(_) => Some(Err("only Azure knows these settings".to_owned())),
+            None => scope.size_of(part).unwrap_or_else(|lack| Some(Err(lack.clause()))),
+        };
+        let holds = |condition: &Condition| scope.where_it_holds(condition).is_ok_and(|scope| scope.is_some());
+        let outlives_its_resource = part.outlives_when.as_ref().is_some_and(holds);
+        instances.extend(sizing.map(|sizing| Instance { name, item: item.clone(), sizing, outlives_its_resource }));
     }
-    sizes
+    instances
 }
 
 fn items_of<'a>(part: &Part, settings: &'a Value) -> Vec<&'a Value> {
@@ -104,7 +118,7 @@ impl Scope<'_> {
         if part.optional {
             return Ok(None);
         }
-        Ok(Some(Err("it states no size that a meter fits".to_owned())))
+        Ok(Some(Err("it does not state a kind and a size that a meter fits".to_owned())))
     }
 
     fn size_by(mut self, case: &Case) -> Result<Sizing, Lack> {
@@ -181,6 +195,8 @@ impl Scope<'_> {
         match alternative {
             Alternative::Text(text) => self.fill(text).map(Some),
             Alternative::Conditional { when, value } => self.where_it_holds(when)?.map(|it| it.fill(value)).transpose(),
+            Alternative::Largest { numbers } => Ok(Some(self.numbers(numbers)?.fold(0.0, f64::max).to_string())),
+            Alternative::Product { numbers } => Ok(Some(self.numbers(numbers)?.product::<f64>().to_string())),
             Alternative::Steps { when, number, to } => {
                 let Some(scope) = self.where_it_holds(when)? else { return Ok(None) };
                 let number = scope.number(number)?;
@@ -226,7 +242,11 @@ impl Scope<'_> {
 
     fn number(&self, text: &str) -> Result<f64, Lack> {
         let number = self.fill(text)?.parse::<f64>().ok().filter(|number| (0.0..1e15).contains(number));
-        number.ok_or_else(|| Lack::Unknown(text.trim_matches(['{', '}', '.']).to_owned()))
+        number.ok_or(Lack::NoNumber)
+    }
+
+    fn numbers(&self, texts: &[String]) -> Result<impl Iterator<Item = f64>, Lack> {
+        Ok(texts.iter().map(|text| self.number(text)).collect::<Result<Vec<_>, _>>()?.into_iter())
     }
 
     fn fill(&self, text: &str) -> Result<String, Lack> {

@@ -38,6 +38,10 @@ pub struct Part {
     pub stays: bool,
     #[serde(default)]
     pub optional: bool,
+    #[serde(default)]
+    pub always_there: bool,
+    pub child: Option<String>,
+    pub outlives_when: Option<Condition>,
     pub skip_when: Option<Condition>,
     #[serde(default)]
     pub values: Values,
@@ -54,6 +58,14 @@ pub enum Alternative {
     Conditional {
         when: Condition,
         value: String,
+    },
+    Largest {
+        #[serde(rename = "largest-of")]
+        numbers: Vec<String>,
+    },
+    Product {
+        #[serde(rename = "product-of")]
+        numbers: Vec<String>,
     },
     /// This gives the text of the first step that is at least the number.
     Steps {

@@ -6,12 +6,12 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::config::NO_ENVIRONMENT;
 use crate::text::choice::use_value_names;
 
 const GITHUB_JOB_LIMIT: usize = 256;
 /// Azure Pipelines takes ids of 100 characters. This leaves room for the number that makes a repeated id unique.
 const LONGEST_ID: usize = 90;
-const NO_ENVIRONMENT: &str = "no-environment";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum GroupBy {

@@ -105,6 +105,14 @@ impl<'a> BaseStacks<'a> {
                 policy = policy.strictest(&old.policy);
             }
         }
+        // Where a variable is not set, an entry with a new id may be a second one for another environment's stack.
+        if let Some(id) = stack.id.as_ref().filter(|_| self.at_base.with_id_of(stack).is_none()) {
+            let may_be_the_same =
+                |old: &&Stack| old.id.as_ref().is_some_and(|it| old.may_have_id(id) || stack.may_have_id(it));
+            for old in base.stacks.iter().filter(may_be_the_same) {
+                policy = policy.strictest(&old.policy);
+            }
+        }
         let showed_deletes = predecessors.iter().any(|old| old.offline_settings.shows_deletes());
         GateFromBase {
             policy,

@@ -146,3 +146,21 @@ fn a_workflow_edit_selects_the_stacks_whose_variables_it_may_change() {
     assert!(keys("OTHER: v1", "OTHER: v2").is_empty());
     assert!(keys("APP_SUFFIX: v1\n- uses: a/b@v1", "# New.\nAPP_SUFFIX: v1\n- uses: a/b@v2").is_empty());
 }
+
+#[test]
+fn a_new_entry_that_may_be_an_existing_stack_gets_that_stacks_gate() {
+    let base = "gate: { max-deletes: 9 }
+stacks: [{ name: a, template-file: a.json, subscription-id: '${PROD}', gate: { max-deletes: 0 } }]";
+    let with_entry = |name: &str| {
+        let entry = format!("}}, {{ name: {name}, key: new, template-file: new.json }}]");
+        Scenario { base, head: base.replace("}]", &entry).leak(), ..Scenario::default() }.delete_limit()
+    };
+    assert_eq!([with_entry("a"), with_entry("b")], [0, 9]);
+}
+
+#[test]
+fn no_environment_selects_the_stacks_that_have_none() {
+    let base = "stacks: [{ name: a, template-file: a.json, environments: [prod] }, { name: b, template-file: b.json }]";
+    let scenario = Scenario { base, environment: Some("no-environment"), guards_deploy: true, ..Scenario::default() };
+    assert_eq!(scenario.keys(), ["b"]);
+}

@@ -145,11 +145,12 @@ fn billed_transition(
     }
     // The two bodies also differ in what Azure fills in or spells otherwise, so only the listed changes count.
     let bodies = Bodies::rebuild(&change.resource, body_before, body_after.or(body_before), properties);
-    let [before, after] = [&bodies.before, &bodies.after].map(|body| {
-        let mut settings = billed_settings(change, Some(body), assessor)?;
-        billed::add_missing(&mut settings, live.as_ref().unwrap_or_default());
-        Some(settings)
-    });
+    let [mut before, mut after] =
+        [&bodies.before, &bodies.after].map(|body| billed_settings(change, Some(body), assessor));
+    if let (Some(before), Some(after), Some(live)) = (&mut before, &mut after, &live) {
+        billed::add_missing(before, live, &[]);
+        billed::add_what_azure_keeps(after, live);
+    }
     Transition { before, after }
 }
 

@@ -11,12 +11,12 @@ use super::{
         unknown::{self, Source, variable_name},
     },
     from_deploys::environment_of,
-    snippet::required_variables,
+    snippet::{required_variables, variables_of_gates},
     translation::for_environment,
     yaml::inline_yaml,
 };
 use crate::{
-    config::{Config, Stack},
+    config::{Config, NO_ENVIRONMENT, Stack},
     system::variables,
     text::json::strings_in,
 };
@@ -36,6 +36,10 @@ pub struct Job<'a> {
     /// Each of the config's other variables, with the pipeline variable that gives its value.
     variables: BTreeMap<String, String>,
     variable_groups: BTreeSet<String>,
+    /// The variables that these stacks' gates read, which the job that gives the verdict needs too.
+    gate_variables: BTreeSet<String>,
+    /// How many other environments must be deployed before this one.
+    upstream_count: usize,
     /// The variables that no existing pipeline is known to have.
     pub undefined_variables: BTreeSet<String>,
 }
@@ -53,7 +57,7 @@ pub fn jobs<'a>(repository: &Repository, config: &'a Config) -> Vec<Job<'a>> {
         let selection = match environment {
             Some(environment) => ("environment", environment.to_owned()),
             None if is_only_job => ("all", "true".to_owned()),
-            None => ("stack", Vec::from_iter(stacks.iter().map(|stack| stack.key.as_str())).join(",")),
+            None => ("environment", NO_ENVIRONMENT.to_owned()),
         };
         let is_own = |deploy: &&Deploy| {
             is_only_job
@@ -63,10 +67,19 @@ pub fn jobs<'a>(repository: &Repository, config: &'a Config) -> Vec<Job<'a>> {
         let sources = pipeline_variables(&own_deploys, environment);
         let subscription_variable = subscription_variable(&stacks).filter(|name| !sources.contains_key(name));
 
-        let mut needed = required_variables(repository, stacks);
+        let upstream_keys = config.deploy_order.upstreams_of(stacks.iter().map(|stack| stack.key.as_str()));
+        let upstreams = config.stacks.iter().filter(|it| upstream_keys.contains(it.key.to_lowercase().as_str()));
+        let upstream_environments: BTreeSet<_> =
+            upstreams.map(|it| it.environment.as_deref()).chain([environment]).collect();
+
+        let gate_variables = variables_of_gates(stacks.iter().copied());
+        let mut needed = required_variables(repository, stacks.iter().copied());
+        // An undefined `$(name)` stays as that text, and would keep a default in the config from applying.
+        needed.retain(|name| sources.contains_key(name) || !has_default_everywhere(name, &stacks));
         needed.retain(|name| Some(name) != subscription_variable.as_ref());
-        let (defined, undefined_variables): (BTreeSet<_>, _) =
+        let (defined, mut undefined_variables): (BTreeSet<_>, _) =
             needed.iter().cloned().partition(|name| sources.contains_key(name));
+        undefined_variables.extend(gate_variables.iter().filter(|_| !is_only_job).cloned());
         let groups = own_deploys.iter().filter(|_| !defined.is_empty()).flat_map(|it| &it.job.variable_groups);
         jobs.push(Job {
             environment,
@@ -74,10 +87,17 @@ pub fn jobs<'a>(repository: &Repository, config: &'a Config) -> Vec<Job<'a>> {
             subscription_variable,
             variables: needed.iter().map(|name| (name.clone(), sources.get(name).unwrap_or(name).clone())).collect(),
             variable_groups: groups.filter(|group| !unknown::is_in(group)).cloned().collect(),
+            gate_variables,
+            upstream_count: upstream_environments.len() - 1,
             undefined_variables,
         });
     }
     jobs
+}
+
+fn has_default_everywhere(variable: &str, stacks: &[&Stack]) -> bool {
+    let written: String = stacks.iter().map(|stack| stack.written_settings().to_string()).collect();
+    written.contains(&format!("${{{variable}:-")) && !written.contains(&format!("${{{variable}}}"))
 }
 
 /// Returns the pipeline variables that the deploys read, under each name that the config may have for them.
@@ -156,8 +176,10 @@ pub fn for_pull_requests(jobs: &[Job], common_inputs: &[(&str, String)]) -> Stri
         written.push(item(&format!("job: {}", job.job_name("preview")), &(job.variable_groups() + &steps)) + "\n");
     }
     let previews = Vec::from_iter(jobs.iter().map(|job| job.job_name("preview"))).join(", ");
-    let replay =
-        item("task: WhatIfGate@0", &block("inputs", &format!("{common}replay: $(Pipeline.Workspace)/previews\n")));
+    let gate_variables: BTreeSet<&String> = jobs.iter().flat_map(|job| &job.gate_variables).collect();
+    let env: String = gate_variables.iter().map(|name| format!("{name}: $({name})\n")).collect();
+    let inputs = format!("{common}replay: $(Pipeline.Workspace)/previews\n");
+    let replay = item("task: WhatIfGate@0", &(block("inputs", &inputs) + &block("env", &env)));
     let download = "- task: DownloadPipelineArtifact@2\n  inputs:\n    itemPattern: preview*/**\n    targetPath: $(Pipeline.Workspace)/previews\n";
     let steps = block("steps", &format!("{CHECKOUT}{download}{replay}"));
     written.push(
@@ -178,7 +200,8 @@ pub fn for_deploys(jobs: &[Job], common_inputs: &[(&str, String)]) -> String {
          {POOL}\nstages:\n"
     );
     let mut in_order: Vec<&Job> = jobs.iter().collect();
-    in_order.sort_by_key(|job| job.environment.is_some_and(|name| name.to_lowercase().starts_with("pr")));
+    let is_production = |job: &Job| job.environment.is_some_and(|name| name.to_lowercase().starts_with("pr"));
+    in_order.sort_by_key(|job| (job.upstream_count, is_production(job)));
     let stages: Vec<String> = in_order.into_iter().map(|job| deploy_stage(job, common_inputs)).collect();
     text += &indented(&stages.join("\n"));
     text

@@ -93,8 +93,14 @@ pub fn required_variables<'a>(
         for text in strings_in(&stack.written_settings()) {
             names.extend(variables::names(text).map(str::to_owned));
         }
+        names.extend(variables_of_gates([stack]));
     }
     names
+}
+
+pub fn variables_of_gates<'a>(stacks: impl IntoIterator<Item = &'a Stack>) -> BTreeSet<String> {
+    let patterns = stacks.into_iter().flat_map(|stack| stack.policy.patterns());
+    patterns.flat_map(|pattern| variables::names(pattern.as_written())).map(str::to_owned).collect()
 }
 
 fn is_set_by_config(stack: &Stack, variable: &str) -> bool {
@@ -126,6 +132,10 @@ fn pipeline_snippet(jobs: &[pipeline::Job], inputs: &[(&str, String)], kind: Kin
     let undefined: BTreeSet<&String> = jobs.iter().flat_map(|job| &job.undefined_variables).collect();
     if !undefined.is_empty() {
         instruction += &format!(" Define the variables {}.", listed(undefined));
+    }
+    if text.lines().map(str::trim_start).any(|line| line.starts_with("SECRET_") || line.starts_with("INPUT_")) {
+        instruction +=
+            " Rename the variables that start with `SECRET_` or `INPUT_`, because the task library hides them.";
     }
     instruction += &format!(" {DOCS}/azure-pipelines.md has the rest, and says how to install the task.");
     Snippet { instruction, text }

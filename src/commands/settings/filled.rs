@@ -54,8 +54,7 @@ pub fn warn_of_defaults(session: &Session, compiled: &Compiled) {
 }
 
 /// Returns the stack's keys as if the config gave each filled parameter itself, with the variables that it comes from.
-/// Each of `secret_parameters` gets a variable that is named like a secret.
-pub fn keys_with_filled_parameters(keys: &StackKeys, compiled: Option<&Compiled>, secret_parameters: &[&str]) -> Value {
+pub fn keys_with_filled_parameters(keys: &StackKeys, compiled: Option<&Compiled>) -> Value {
     let as_written = |variable: &String| {
         let in_stack_env = keys.env.as_ref().and_then(|env| env.0.get(variable));
         in_stack_env.cloned().unwrap_or_else(|| format!("${{{variable}}}"))
@@ -66,9 +65,6 @@ pub fn keys_with_filled_parameters(keys: &StackKeys, compiled: Option<&Compiled>
         // A list never counts as one variable, from which the `az` command could read the whole value.
         written["parameters"][&filled.name] =
             if filled.is_one_variable && parts.len() == 1 { parts.remove(0).into() } else { parts.into() };
-    }
-    for parameter in secret_parameters {
-        written["parameters"][parameter] = vec!["${SECRET}"].into();
     }
     written
 }

@@ -65,10 +65,10 @@ impl DeploySettings {
         let stacks = project.config.stacks.iter().collect();
         let live_outputs = LiveOutputs::new(&session.azure, preparer(), stacks, request.bicep.timeout());
         live_outputs.values_for(stack).await.map_err(as_error)?.add_to(&mut sources);
-        let mut secret_links = Vec::new();
+        let mut from_secret_outputs = Vec::new();
         for link in stack.keys.links() {
             if sounds_secret(link.output) || live_outputs.is_secret(&link).await.map_err(as_error)? {
-                secret_links.push(link.parameter);
+                from_secret_outputs.push(link.parameter);
             }
         }
 
@@ -80,7 +80,7 @@ impl DeploySettings {
             references = filled::move_into_parameters(&mut sources, compiled)?;
         }
 
-        let filter = SecretFilter::new(&redactor, compiled.as_ref(), env);
+        let filter = SecretFilter::new(&redactor, compiled.as_ref(), env, &from_secret_outputs);
         let settings = match &compiled {
             Some(compiled) => stack.settings(env, Some(&|name| compiled.parameter_text(name))),
             None => stack.settings(env, None),
@@ -88,7 +88,7 @@ impl DeploySettings {
         let mut settings = settings.map_err(|error| redacted(&error, &filter.redactor))?;
 
         let flags = &project.overrides.stack;
-        let keys = filled::keys_with_filled_parameters(&stack.keys, compiled.as_ref(), &secret_links);
+        let keys = filled::keys_with_filled_parameters(&stack.keys, compiled.as_ref());
         let mut withheld = filter.withhold(&keys, flags, &mut settings, &mut sources);
         if let Some(compiled) = &compiled {
             // The deploy needs each parameter with the type that was previewed.

@@ -17,6 +17,8 @@ pub struct SecretFilter<'a> {
     pub redactor: Redactor,
     compiled: Option<&'a Compiled>,
     env: &'a Env,
+    /// The parameters that take another stack's output, where that holds a secret.
+    from_secret_outputs: &'a [&'a str],
 }
 
 /// One value that the output would show.
@@ -30,9 +32,14 @@ struct Candidate<'a> {
 }
 
 impl<'a> SecretFilter<'a> {
-    pub fn new(declared: &Redactor, compiled: Option<&'a Compiled>, env: &'a Env) -> Self {
+    pub fn new(
+        declared: &Redactor,
+        compiled: Option<&'a Compiled>,
+        env: &'a Env,
+        from_secret_outputs: &'a [&'a str],
+    ) -> Self {
         let secure_values = compiled.iter().flat_map(|compiled| compiled.secrets.clone());
-        Self { redactor: declared.with(secure_values), compiled, env }
+        Self { redactor: declared.with(secure_values), compiled, env, from_secret_outputs }
     }
 
     /// Removes the secrets from `settings` and `sources`, and returns a list of them. `written_keys` are all of the
@@ -76,6 +83,8 @@ impl<'a> SecretFilter<'a> {
             Some("its query or user name may grant access")
         } else if is_compiler_input(key) && self.goes_into_secure_parameter(&texts, is_from_outside_config) {
             Some("it goes into a secure parameter")
+        } else if key == PARAMETERS && name.is_some_and(|name| self.from_secret_outputs.contains(&name)) {
+            Some("it comes from an output that holds a secret")
         } else if texts.iter().any(|text| *self.redactor.text(text) != **text) {
             Some("it holds a secret")
         } else if has_value_under_secret_name(name.unwrap_or_default(), value) {

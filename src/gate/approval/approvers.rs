@@ -26,6 +26,16 @@ impl ApproversByStack {
         self.by_key.insert(key.to_lowercase(), policy.approvers());
     }
 
+    fn of_stack(&self, key: &str) -> Option<&BTreeSet<Approvers>> {
+        self.by_key.get(&key.to_lowercase()).or(self.by_key.get(""))
+    }
+
+    /// Returns the keys of the stacks on whose behalf `approvers` must agree to the item.
+    pub fn keys_that_need(&self, approvers: &Approvers, item: &BlockedItem) -> Vec<String> {
+        let needs_them = |key: &&String| self.of_stack(key).is_none_or(|own| own.contains(approvers));
+        item.concerned_keys.iter().filter(needs_them).cloned().collect()
+    }
+
     /// Returns for each `Approvers` the items that need its approval.
     pub fn group<'i>(
         &self,
@@ -33,9 +43,8 @@ impl ApproversByStack {
     ) -> BTreeMap<Approvers, Vec<&'i BlockedItem>> {
         let mut groups = BTreeMap::<Approvers, Vec<&BlockedItem>>::new();
         for item in items {
-            let of_stack = |key: &String| self.by_key.get(&key.to_lowercase()).or(self.by_key.get(""));
             let mut needed: BTreeSet<Approvers> =
-                item.concerned_keys.iter().filter_map(of_stack).flatten().cloned().collect();
+                item.concerned_keys.iter().filter_map(|key| self.of_stack(key)).flatten().cloned().collect();
             if needed.is_empty() {
                 needed.insert(Approvers::default());
             }

@@ -86,7 +86,13 @@ impl Judgement<'_> {
     /// Clears every blocked item or none, because one that nobody has approved may change the meaning of the rest.
     pub fn apply_approvals(&mut self, approvals: &[Approval]) {
         let last_deploys = self.stacks.iter().filter_map(|it| Some((it.stack.key, last_deploy(it)?))).collect();
-        self.clearance = Clearance::of(&self.approvers.group(self.blocked_items()), approvals, &last_deploys);
+        let groups = self.approvers.group(self.blocked_items());
+        let mut clearance = Clearance::of(&groups, approvals, &last_deploys);
+        for (requirement, items) in clearance.requirements.iter_mut().zip(groups.values()) {
+            let keys = items.iter().flat_map(|item| self.approvers.keys_that_need(&requirement.approvers, item));
+            requirement.stack_keys = keys.collect();
+        }
+        self.clearance = clearance;
         let is_cleared = !self.clearance.cleared_by.is_empty();
         for finding in self.stacks.iter_mut().flat_map(|stack| &mut stack.findings).chain(&mut self.findings) {
             finding.approved = is_cleared && finding.level == Level::Block;
@@ -139,7 +145,7 @@ impl Clearance {
                 |position: &usize| approvals[*position].approver.clone().unwrap_or_else(|| "--approve".to_owned());
             clearance.requirements.push(Requirement {
                 approvers: approvers.clone(),
-                stack_keys: items.iter().map(|item| item.stack_key.clone()).collect(),
+                stack_keys: BTreeSet::new(),
                 given_by: used.iter().map(name_of).collect(),
             });
             all_used.extend(used);

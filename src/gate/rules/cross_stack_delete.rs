@@ -62,8 +62,13 @@ fn note_unread_stacks(stack: &EvaluatedStack) -> Option<Draft> {
     if unread.is_empty() {
         return None;
     }
+    let remedy = if stack.evidence.offline.is_some() {
+        "Without Azure, that takes a run with `--all`."
+    } else {
+        "That takes their variables and read access."
+    };
     let message = format!(
-        "This run can't read {}, so it did not check whether the deletes reach into them. That takes their variables and read access.",
+        "This run can't read {}, so it did not check whether the deletes reach into them. {remedy}",
         listed(unread)
     );
     let draft = Draft::new(vec![stack.subject("unread")], "other stacks were not read".to_owned(), message);

@@ -116,7 +116,7 @@ fn write_cost(report: &Report, out: &mut dyn Write) -> Result<()> {
     writeln!(out, "{BOLD}Cost{BOLD:#}: {}", cost.summary)?;
     let name_of = |billed: &Billed| {
         let part = billed.part.as_ref().map(|part| format!(", {part}")).unwrap_or_default();
-        format!("{}{part} in {}", billed.name, billed.stack)
+        format!("{}{part} ({})", billed.name, billed.stack)
     };
     for item in &cost.items {
         let mut sizes = Vec::from_iter(item.before.iter().chain(&item.after).map(|side| side.size.as_str()));

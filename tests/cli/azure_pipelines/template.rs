@@ -131,6 +131,7 @@ fn the_templates_steps_sign_in_comment_and_block() {
     let (script, step_variables) = gate_step(&[
         ("armEndpoint", pipeline.arm.url()),
         ("bicepDownloadUrl", pipeline.arm.url()),
+        ("pricesEndpoint", pipeline.arm.url()),
         ("commentKey", comment_key),
     ]);
     variables.extend(step_variables);

@@ -126,6 +126,23 @@ fn what_an_earlier_merge_left_pending_is_not_this_changes_cost() {
 }
 
 #[test]
+fn a_resize_counts_from_the_base_commit_whatever_is_deployed() {
+    for live_count in [1, 10] {
+        let (world, prices) = (world_with(&[plan("web", "S1", live_count)], ""), prices());
+        world.repo.switch("main").write_json("app.json", &template([plan("web", "S1", 3)])).commit("Merged");
+        world.repo.branch("second");
+        assert_eq!(monthly_change(&push(&world, &[plan("web", "S1", 4)], &prices)), 73.0);
+    }
+}
+
+#[test]
+fn a_limit_warns_of_what_is_not_priced_and_the_new_price_is_shown() {
+    let (world, prices) = (world_with(&[plan("web", "EP1", 1)], "gate: { max-cost-increase: 10 }"), prices());
+    let outcome = push(&world, &[plan("web", "S3", 1)], &prices);
+    outcome.exits(0).fires("max-cost-increase", "warn", "not priced for `web`").stdout_has("it will cost $292 a month");
+}
+
+#[test]
 fn the_limit_blocks_and_an_approval_holds_up_to_its_amount() {
     let (world, prices) = (world_with(&[], "gate: { max-cost-increase: 146 }"), prices());
     let push = |count| {
@@ -186,5 +203,5 @@ fn report_prices_azures_bodies_and_keeps_the_count_that_a_template_leaves_out() 
     let folder = Repo::without_git();
     let run = priced_by(folder.run(&["report", "-", "--cost"]), &prices).stdin(document.to_string());
     let outcome = run.output();
-    outcome.stdout_has("+$219  web in app  3 × S1, Windows → 3 × S2, Windows").stdout_has("does not show its size");
+    outcome.stdout_has("+$219  web (app)  3 × S1, Windows → 3 × S2, Windows").stdout_has("does not show its size");
 }

@@ -176,6 +176,7 @@ fn databases() {
     const SQL: &str = "Microsoft.Sql/servers/databases";
     const POSTGRES: &str = "Microsoft.DBforPostgreSQL/flexibleServers";
     const MYSQL: &str = "Microsoft.DBforMySQL/flexibleServers";
+    let zone_redundant = json!({ "zoneRedundant": true, "maxSizeBytes": 107_374_182_400_u64 });
     let highly_available =
         json!({ "storage": { "storageSizeGB": 128 }, "highAvailability": { "mode": "ZoneRedundant" } });
     check(&[
@@ -184,7 +185,7 @@ fn databases() {
         (SQL, sized("Premium", 250), Some(912.5)), // P2, 30
         (SQL, sku("GP_Gen5_2"), Some(244.46)),     // 2 × 0.167439 an hour. The recordings lack the licence.
         (SQL, with(sized("BC_Gen5", 4), json!({ "maxSizeBytes": 10_737_418_240_u64 })), Some(981.72)), // 4 × 0.334879, and 13 × 0.2975 a month
-        (SQL, with(sku("GP_Gen5_2"), json!({ "zoneRedundant": true })), Some(391.14)), // 2 × (0.167439 + 0.100463)
+        (SQL, with(sku("GP_Gen5_2"), zone_redundant), Some(426.75)), // 2 × (0.167439 + 0.100463), and 130 × 0.274 a month
         (SQL, sku("GP_S_Gen5_2"), None),
         ("Microsoft.Sql/servers/elasticPools", sized("StandardPool", 100), Some(220.52)), // 7.25 a day
         (POSTGRES, sku("Standard_B1ms"), Some(14.53)),                                    // 0.0199
@@ -242,4 +243,37 @@ fn firewalls_gateways_and_addresses() {
         (ADDRESS, with(sku("Basic"), json!({ "publicIPAllocationMethod": "Dynamic" })), Some(2.92)), // 0.004
         ("Microsoft.Network/bastionHosts", sku("Standard"), None),
     ]);
+}
+
+#[test]
+#[ignore = "needs the recordings"]
+fn what_the_live_resource_has_and_the_template_lacks_hides_no_resize() {
+    let resized = |kind: &str, name: &str, mut live: Value, mut declared: Value| {
+        (live["location"], declared["location"]) = ("westeurope".into(), "westeurope".into());
+        cost_of(vec![rows::modify(&id(kind, name), live, declared)])["monthlyChange"].clone()
+    };
+    let disk = |properties| with(sku("Premium_LRS"), properties);
+    let (live, declared) = (disk(json!({ "diskSizeGB": 128, "tier": "P10" })), disk(json!({ "diskSizeGB": 1024 })));
+    assert_eq!(resized("Microsoft.Compute/disks", "disk", live, declared), 127.0); // 148.68 − 21.68 a month
+
+    let scaling = properties(json!({ "sku": { "name": "WAF_v2" }, "autoscaleConfiguration": { "minCapacity": 1 } }));
+    let fixed = properties(sized("WAF_v2", 10));
+    assert_eq!(resized("Microsoft.Network/applicationGateways", "gateway", scaling, fixed), 946.08); // 90 × 0.0144
+}
+
+#[test]
+#[ignore = "needs the recordings"]
+fn a_node_pool_counts_once_and_a_deleted_machine_leaves_its_disk() {
+    const AKS: &str = "Microsoft.ContainerService/managedClusters";
+    let pool = json!({ "name": "work", "count": 2, "vmSize": "Standard_D2s_v5" });
+    let cluster = with(json!({ "location": MEXICO }), json!({ "agentPoolProfiles": [pool] }));
+    let as_child = rows::create(&id(&format!("{AKS}/agentPools"), "aks/work"), properties(pool));
+    assert_eq!(cost_of(vec![rows::create(&id(AKS, "aks"), cluster), as_child])["monthlyChange"], 154.76);
+
+    let disk = json!({ "createOption": "FromImage", "diskSizeGB": 128, "managedDisk": { "storageAccountType": "Premium_LRS" } });
+    let before = with(json!({ "location": "westeurope" }), json!({ "storageProfile": { "osDisk": disk } }));
+    let mut deleted = rows::delete(&id("Microsoft.Compute/virtualMachines", "vm"));
+    deleted["resourceConfigurationChanges"] = json!({ "before": before });
+    let cost = cost_of(vec![deleted]);
+    assert_eq!((&cost["monthlyChange"], &cost["items"][0]["effect"]), (&json!(0.0), &json!("detach")));
 }

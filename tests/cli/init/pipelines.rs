@@ -45,3 +45,22 @@ fn each_job_gets_its_environments_variable_group_and_maps_its_variables() {
     assert_eq!(step["env"], json!({ "PROD_GROUP_NAME": "$(group.name)", "PROD_SQLPASSWORD": "$(sqlPassword)" }));
     assert_eq!(step["inputs"]["subscriptionVariable"], "PROD_AZURE_SUBSCRIPTION_ID");
 }
+
+#[test]
+fn stacks_without_an_environment_the_gates_variables_and_dependencies_are_provided_for() {
+    let repo = Repo::new();
+    let config = "defaults: { subscription-id: s, resource-group-name: '${GROUP:-rg}', action-on-unmanage: deleteAll }
+gate: { protect: ['/subscriptions/${PROD}/**'] }
+stacks:
+  - { name: shop, template-file: app.json, environments: [prod] }
+  - { name: shared, template-file: app.json, depends-on: [prod/shop] }";
+    repo.write_json("app.json", &sites(&["a"])).write(CONFIG, config);
+    let [check, deploy] =
+        ["pipeline", "deploy-pipeline"].map(|it| serde_saphyr::from_str::<Value>(&printed(&repo, it)).unwrap());
+
+    assert_eq!(check["jobs"][0]["steps"][1]["inputs"]["environment"], "no-environment");
+    for step in [&check["jobs"][0]["steps"][1], &check["jobs"][2]["steps"][2]] {
+        assert_eq!(step["env"], json!({ "PROD": "$(PROD)" }));
+    }
+    assert_eq!([&deploy["stages"][0]["stage"], &deploy["stages"][1]["stage"]], ["deploy_prod", "deploy"]);
+}
