@@ -75,13 +75,14 @@ pub fn is_unknown(text: &str) -> bool {
 }
 
 /// Leaving out one of these says that the resource no longer has it.
-const ENDED_BY_LEAVING_OUT: [&str; 7] = [
+const ENDED_BY_LEAVING_OUT: [&str; 8] = [
     "additionalLocations",
     "autoscaleConfiguration",
     "agentPoolProfiles",
     "dataDisks",
     "elasticPoolId",
     "licenseType",
+    "priority",
     "workloadProfiles",
 ];
 
@@ -92,10 +93,9 @@ pub fn add_what_azure_keeps(settings: &mut Value, old: &Value) {
 
 pub fn add_missing(settings: &mut Value, other: &Value, except: &[&str]) {
     let (Value::Object(own), Value::Object(other)) = (settings, other) else { return };
-    for (name, other_value) in other {
+    for (name, other_value) in other.iter().filter(|(name, _)| !except.contains(&name.as_str())) {
         match own.get_mut(name) {
             Some(value) => add_missing(value, other_value, except),
-            None if except.contains(&name.as_str()) => {}
             None => drop(own.insert(name.clone(), other_value.clone())),
         }
     }

@@ -101,7 +101,8 @@ fn changes_of_row(row: &Change, locations: &HashMap<&str, &Value>) -> Vec<PartCh
     let resource = &row.resource;
     let mut properties = Vec::from_iter(&row.properties);
     properties.retain(|it| it.effect != PropertyEffect::NoEffect && is_about_a_setting(it, &resource.resource_type));
-    if row.effect == Effect::Modify && properties.is_empty() && !row.properties_missing {
+    // Two templates' bodies can be compared as they are, but the live one differs in much that is no change.
+    if row.effect == Effect::Modify && properties.is_empty() && !row.properties_missing && !row.from_template {
         return Vec::new();
     }
     let has_only_pending_settings = !properties.is_empty() && properties.iter().all(|it| it.pending == Some(true));

@@ -3,12 +3,16 @@
 
 use serde_json::{Value, json};
 
-use super::priced_by;
+use super::{priced_by, world_with};
 use crate::{
-    standins::{arm::rows, prices::Prices},
+    standins::{
+        arm::rows::{self, Row},
+        prices::Prices,
+    },
     support::{
         repo::Repo,
         shared_folder,
+        templates::{resource, template},
         world::{id, stack_id},
     },
 };
@@ -276,4 +280,24 @@ fn a_node_pool_counts_once_and_a_deleted_machine_leaves_its_disk() {
     deleted["resourceConfigurationChanges"] = json!({ "before": before });
     let cost = cost_of(vec![deleted]);
     assert_eq!((&cost["monthlyChange"], &cost["items"][0]["effect"]), (&json!(0.0), &json!("detach")));
+}
+
+#[test]
+#[ignore = "needs the recordings"]
+fn a_node_pool_that_moves_out_of_its_clusters_list_costs_nothing_more() {
+    const AKS: &str = "Microsoft.ContainerService/managedClusters";
+    let pool = |name: &str| json!({ "name": name, "count": 2, "vmSize": "Standard_D2s_v5" });
+    let cluster = |pools: Value| {
+        resource(AKS, "aks").with("location", MEXICO.into()).with("properties", json!({ "agentPoolProfiles": pools }))
+    };
+    let world = world_with(&[cluster(json!([pool("system"), pool("work")]))], "");
+    let as_child = resource(&format!("{AKS}/agentPools"), "aks/work").with("location", Value::Null);
+    world.repo.write_json(
+        "app.json",
+        &template([cluster(json!([pool("system")])), as_child.with("properties", pool("work"))]),
+    );
+    let prices = real_prices();
+    let cost =
+        priced_by(world.check(&["--base", "main", "--offline", "--cost"]), &prices).output().json()["cost"].clone();
+    assert_eq!(cost["summary"], "no change in fixed prices", "{cost}");
 }
