@@ -19,6 +19,7 @@ use crate::{
 
 const PATH: &str = "/api/retail/prices";
 const API_VERSION: &str = "2023-01-01-preview";
+/// No real price comes near this in any currency, so a reply with a higher one is broken.
 const HIGHEST_PRICE: f64 = 1e12;
 /// The service publishes no rate limit, and is known to throttle.
 const QUERIES_AT_ONCE: usize = 4;
@@ -97,15 +98,15 @@ impl PriceList {
     }
 
     async fn rows_for(&self, query: &PriceQuery) -> Result<Rc<[PriceRow]>, String> {
-        let rows = self.once(query).await?;
+        let rows = self.cached_rows(query).await?;
         // The filter minds the letter case of a machine's size, and a deploy doesn't.
         if rows.is_empty() && query.sku.as_ref().is_some_and(|(field, _)| field == "armSkuName") {
-            return self.once(&PriceQuery { sku: None, ..query.clone() }).await;
+            return self.cached_rows(&PriceQuery { sku: None, ..query.clone() }).await;
         }
         Ok(rows)
     }
 
-    async fn once(&self, query: &PriceQuery) -> Result<Rc<[PriceRow]>, String> {
+    async fn cached_rows(&self, query: &PriceQuery) -> Result<Rc<[PriceRow]>, String> {
         let read = async {
             let rows = with_timeout(TIME_LIMIT, self.read_all_pages(query)).await;
             let origin = self.address.origin().ascii_serialization();

@@ -49,7 +49,8 @@ impl<'a> PreviewSetUp<'a> {
         }
     }
 
-    /// Adds the stacks that read an output which the change alters. If no stack may, nothing is compiled.
+    /// Adds the stacks that read an output which the change alters. Nothing is compiled unless some stack reads an
+    /// output of a stack that the change may affect.
     pub async fn select_dependents(&self, change: &mut SelectedChange) {
         let selection = &change.selection;
         let has_reader = selection.stacks.iter().any(|selected| selected.stack.keys.links().next().is_some());

@@ -113,6 +113,7 @@ impl<'a> RowMaker<'a> {
         billed::settings_in(&resource.resource_type, &resource.body, &resource.secret_texts, self.redactor)
     }
 
+    /// Prices the row's "before" as the base commit declares it, so that drift doesn't count as the change's cost.
     pub fn bill_from_base(&self, row: &mut Change, before: &DeclaredResource, after: &DeclaredResource) {
         if let (Some(base), Some(head), Some(deployed)) = (self.billed(before), self.billed(after), &row.billed.after)
             && before.unknown_conditions == after.unknown_conditions

@@ -18,7 +18,7 @@ pub fn of(judgement: &Judgement, how_to_approve: &str, names_approvers: bool) ->
 
     let mut approvers = Vec::new();
     for given in &judgement.clearance.cleared_by {
-        let name = given.approver.clone().unwrap_or_else(|| "--approve".to_owned());
+        let name = given.approver_name();
         approvers.push(model::Approver { name, pull_request: given.source.other_pull_request() });
     }
     approvers.dedup();

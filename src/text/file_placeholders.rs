@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use regex::Regex;
 use serde_json::Value;
 
-use super::choice::use_value_names;
+use super::{choice::use_value_names, pattern::regex};
 
 /// A default may hold another placeholder, and the parser recurses for that.
 const DEEPEST_DEFAULT: usize = 16;
@@ -16,10 +16,6 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| regex(r"#\{\s*([^{}\s][^{}\n]*?
 /// This matches a JSON string, a comment, or a token that stands outside both.
 static JSON_PART: LazyLock<Regex> =
     LazyLock::new(|| regex(r#"(?s)"(?:[^"\\]|\\.)*"|//[^\n]*|/\*.*?\*/|#\{[^{}\n]+\}#"#));
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum Syntax {

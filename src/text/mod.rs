@@ -6,6 +6,7 @@ pub mod escape;
 pub mod expression;
 pub mod file_placeholders;
 pub mod json;
+pub mod pattern;
 pub mod placeholders;
 pub mod property_path;
 pub mod repo_path;

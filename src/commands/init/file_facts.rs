@@ -14,16 +14,13 @@ use crate::{
     text::{
         file_placeholders::{self, Syntax},
         json::{member, members_of, strings_in, text_member},
+        pattern::regex,
         repo_path::{has_extension, is_bicep},
     },
 };
 
 static STATEMENT_START: LazyLock<Regex> = LazyLock::new(|| regex(r"(?m)^\s*(param|var)\s+(\w+)"));
 static READS_VARIABLE: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:readEnvironmentVariable|readEnvVar)\(\s*'(\w+)'"));
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
 
 pub struct FileFacts<'a> {
     pub repository: &'a Repository<'a>,

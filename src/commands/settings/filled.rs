@@ -44,7 +44,8 @@ pub fn move_into_parameters(sources: &mut Sources, compiled: &Compiled) -> Resul
     Ok(references)
 }
 
-/// azd does so without a word, but a default such as a smaller count may delete what the check has previewed.
+/// Warns of each parameter that falls back to the template's default because its variables give it no value. azd falls
+/// back silently, but a default such as a smaller count may delete resources that the check's preview kept.
 pub fn warn_of_defaults(session: &Session, compiled: &Compiled) {
     for filled in compiled.filled_parameters.iter().filter(|it| !compiled.payload.parameters.contains_key(&it.name)) {
         let (name, variables) = (quoted(&filled.name), listed(&filled.variables));

@@ -18,6 +18,13 @@ pub struct Approval {
     pub source: ApprovalSource,
 }
 
+impl Approval {
+    /// Returns the name that a report shows: the person's, or the flag's.
+    pub fn approver_name(&self) -> String {
+        self.approver.clone().unwrap_or_else(|| "--approve".to_owned())
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum ApprovalSource {
     /// It was given for this very change. Two of these never add up, as each approver saw only a part.
@@ -119,7 +126,8 @@ impl Clearance {
                 .position(|it| it.speaks_for.contains(approvers) && covers_from_elsewhere(it, item, last_deploy))
         };
         let all_items: Vec<&BlockedItem> = groups.values().flatten().copied().collect();
-        // Whoever approves here must have seen all that no other pull request has had approved, not only their part.
+        // An item is new if no approval in another pull request covers it. An approval in this pull request must cover
+        // all new items, also those of stacks that have other approvers.
         let mut new_items = Vec::new();
         for (approvers, items) in groups {
             new_items.extend(items.iter().filter(|item| from_elsewhere(approvers, item).is_none()));
@@ -141,12 +149,10 @@ impl Clearance {
                 let own = own_approval_of_all(&new_items, approvers, approvals);
                 used = positions.iter().map(|position| position.or(own)).collect::<Option<_>>().unwrap_or_default();
             }
-            let name_of =
-                |position: &usize| approvals[*position].approver.clone().unwrap_or_else(|| "--approve".to_owned());
             clearance.requirements.push(Requirement {
                 approvers: approvers.clone(),
                 stack_keys: BTreeSet::new(),
-                given_by: used.iter().map(name_of).collect(),
+                given_by: used.iter().map(|position| approvals[*position].approver_name()).collect(),
             });
             all_used.extend(used);
         }

@@ -30,6 +30,7 @@ fn check(run: &WholeRun) -> Vec<Draft> {
 
 fn over_the_limit(cost: &Estimate, limit: f64) -> Draft {
     let mut amounts = [cost.monthly_change, limit].map(|value| amount(value, &cost.currency));
+    // Rounded amounts could read as "$500, over the limit of $500", or misstate a limit that has cents.
     if amounts[0] == amounts[1] || limit.fract() != 0.0 {
         amounts = [cost.monthly_change, limit].map(|value| format!("{value:.2} {}", cost.currency));
     }

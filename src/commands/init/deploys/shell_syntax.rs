@@ -4,16 +4,14 @@ use std::{collections::VecDeque, sync::LazyLock};
 
 use regex::Regex;
 
+use crate::text::pattern::regex;
+
 /// The parser recurses for each structure.
 const DEEPEST_NESTING: usize = 32;
 
 static FUNCTION_START: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?s)^(?:function\s+([\w:-]+)\s*(?:\(\))?|([\w:-]+)\s*\(\))\s*(.*)$"));
 static HERE_DOCUMENT: LazyLock<Regex> = LazyLock::new(|| regex(r#"^<<-?\s*['"]?(\w+)['"]?"#));
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Node {
